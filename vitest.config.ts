@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/e2e/**"],
+    // Loading Effect takes longer than most test files run, so the files of a worker share it.
+    isolate: false,
+    testTimeout: 60_000,
+    hookTimeout: 120_000
+  }
+})
