@@ -1,0 +1,34 @@
+/** One thing that is wrong with a server, or worth knowing about it. */
+export interface Finding {
+  /** Stable, so that a script can match it. */
+  readonly id: string
+  /** An error breaks the specification or makes a real client drop a tool. */
+  readonly level: "error" | "warning" | "info"
+  readonly seen: string
+  /** Who it breaks. */
+  readonly breaks: string
+  readonly fix: string
+  readonly tool?: string
+}
+
+/** The part of a finding that is the same wherever it is seen. */
+export type Rule = Pick<Finding, "level" | "breaks" | "fix">
+
+/** Makes findings from a table of rules that is keyed by id. */
+export const findingsOf =
+  <Id extends string>(rules: Readonly<Record<Id, Rule>>) =>
+  (id: Id, seen: string): Finding => {
+    const { level, breaks, fix } = rules[id]
+    return { id, level, seen, breaks, fix }
+  }
+
+/** Shortens text that a server chose, so that a report stays small. */
+export const clip = (text: string, limit = 160): string =>
+  text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text
+
+/** Names the first few items and counts the rest. */
+export const someOf = (items: ReadonlyArray<string>, limit = 5): string =>
+  items
+    .slice(0, limit)
+    .map((item) => clip(item))
+    .join(", ") + (items.length > limit ? ` and ${items.length - limit} more` : "")

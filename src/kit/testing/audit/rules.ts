@@ -1,0 +1,115 @@
+import type { Rule } from "./Finding.ts"
+
+const policy = "This project's audit policy."
+
+export const rules = {
+  "tool-malformed": {
+    level: "error",
+    breaks: "The specification. Clients on the official SDK reject the whole list.",
+    fix: "Serve each tool as an object with a string `name`, and a string `description` if any."
+  },
+  "tool-name-invalid": {
+    level: "error",
+    breaks: "Claude models refuse the request (in Copilot CLI a dot is enough); others rename it.",
+    fix: "Use letters, digits, `_` and `-` only."
+  },
+  "tool-name-too-long": {
+    level: "error",
+    breaks: "Cursor drops a tool when the server's name and its own reach 60 characters.",
+    fix: "Shorten the name to 46 characters or fewer."
+  },
+  "tool-name-long": {
+    level: "warning",
+    breaks: "VS Code, Codex and Gemini CLI cut it once they have added their prefix.",
+    fix: "Shorten the name to 46 characters or fewer."
+  },
+  "tool-name-duplicate": {
+    level: "error",
+    breaks: "Every client: only one of the tools can be called.",
+    fix: "Give each tool its own name."
+  },
+  "parameter-name-invalid": {
+    level: "error",
+    breaks: "Claude Code leaves the tool out.",
+    fix: "Name parameters with 1 to 64 letters, digits, `_`, `.` or `-`."
+  },
+  "input-root-not-object": {
+    level: "error",
+    breaks: "The specification. VS Code loses every parameter; others reject the whole list.",
+    fix: 'Serve an `inputSchema` whose root has `"type": "object"`.'
+  },
+  "input-root-union": {
+    level: "error",
+    breaks: "The Claude API refuses it, Claude Code may skip the tool, and VS Code deletes it.",
+    fix: "Serve one flat object with a discriminator, or move the union under a parameter."
+  },
+  "array-without-items": {
+    level: "error",
+    breaks: "VS Code: the whole chat request fails.",
+    fix: "Give the array an `items` schema; `{}` allows anything."
+  },
+  "property-untyped": {
+    level: "warning",
+    breaks: "Claude Code sends the value as a string.",
+    fix: "Give it a `type`. For any JSON value, list the types in `anyOf`."
+  },
+  "nan-union": {
+    level: "warning",
+    breaks: 'Models see no bounds and no description, and "NaN" reaches the handler.',
+    fix: "Use Schema.Finite or Schema.Int in place of Schema.Number."
+  },
+  "input-open": {
+    level: "warning",
+    breaks: "Agents: a misspelt parameter is ignored, and the call seems to succeed.",
+    fix: 'Set `"additionalProperties": false`, and refuse unknown keys.'
+  },
+  "input-closed": { level: "warning", breaks: policy, fix: "Allow additional properties." },
+  "schema-dialect-declared": {
+    level: "warning",
+    breaks: "Claude has refused a declared draft-07, and VS Code a declared 2020-12.",
+    fix: "Leave `$schema` out."
+  },
+  "schema-invalid": {
+    level: "error",
+    breaks: "The specification. Clients that check schemas drop the tool or fail its calls.",
+    fix: "Serve valid JSON Schema 2020-12 whose references are all local."
+  },
+  "schema-too-deep": {
+    level: "error",
+    breaks: "Recursive validators, this audit included: the tool was not checked further.",
+    fix: "Flatten the schema, or express its recursion with `$ref`."
+  },
+  "schema-oversized": {
+    level: "warning",
+    breaks: "Codex removes every parameter description from a schema over about 5,000 bytes.",
+    fix: "Shorten the descriptions, or split the tool."
+  },
+  "description-missing": {
+    level: "warning",
+    breaks: "Models, which choose a tool by its description.",
+    fix: "Say what the tool does and when to use it."
+  },
+  "description-too-long": {
+    level: "warning",
+    breaks: "Claude Code cuts a description at 4,096 characters.",
+    fix: "Put the essentials first, and move the rest to a resource."
+  },
+  "parameter-description-missing": {
+    level: "warning",
+    breaks: "Models, which must guess the value from the name.",
+    fix: "Describe each parameter, with its unit or format."
+  },
+  "output-root-not-object": {
+    level: "error",
+    breaks: "The specification before 2026-07-28. Clients on the official SDK reject the list.",
+    fix: "Wrap the result in an object."
+  },
+  "output-schema-missing": { level: "warning", breaks: policy, fix: "Declare an object result." },
+  "title-missing": { level: "warning", breaks: policy, fix: "Give the tool a title." },
+  "hints-missing": { level: "warning", breaks: policy, fix: "Annotate the tool with each hint." },
+  "tool-list-large": {
+    level: "warning",
+    breaks: "Copilot takes 128 tools a request, and a large list uses up the model's context.",
+    fix: "Serve fewer or smaller tools, or split the server."
+  }
+} as const satisfies Record<string, Rule>

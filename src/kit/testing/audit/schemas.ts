@@ -1,0 +1,142 @@
+import { Predicate } from "effect"
+import { type Finding, findingsOf, someOf } from "./Finding.ts"
+import { invalidities, type JsonObject, resolve, type Subschema, subschemas } from "./jsonSchema.ts"
+import { rules } from "./rules.ts"
+
+const finding = findingsOf(rules)
+const maxSchemaBytes = 5000
+const unions = ["anyOf", "oneOf", "allOf"]
+
+/** One finding that names all the places, or none when there are none. */
+const listing = (id: keyof typeof rules, label: string, places: ReadonlyArray<string>) =>
+  places.length === 0 ? [] : [finding(id, `${label}: ${someOf(places)}`)]
+
+const branches = (schema: JsonObject): ReadonlyArray<JsonObject> =>
+  unions.flatMap((key) =>
+    Array.isArray(schema[key]) ? schema[key].filter(Predicate.isObject) : []
+  )
+
+const propertiesOf = (schema: JsonObject) =>
+  Predicate.isObject(schema.properties) ? Object.entries(schema.properties) : []
+
+const hasType = (schema: JsonObject, type: string) => [schema.type].flat().includes(type)
+
+const isUntyped = (schema: JsonObject) =>
+  !["type", "enum", "const", "$ref", ...unions].some((key) => key in schema)
+
+const isNanUnion = (schema: JsonObject) =>
+  branches(schema).some((branch) => hasType(branch, "number")) &&
+  branches(schema).some((branch) => Array.isArray(branch.enum) && branch.enum.includes("NaN"))
+
+const isClosed = (schema: JsonObject) =>
+  schema.additionalProperties === false || schema.unevaluatedProperties === false
+
+/** Below the root, an object is free-form on purpose when it lists no keys or allows others. */
+const isOpen = ({ schema, keyword }: Subschema) =>
+  !isClosed(schema) &&
+  (keyword === "" ||
+    (keyword !== "allOf" &&
+      hasType(schema, "object") &&
+      propertiesOf(schema).length > 0 &&
+      !("additionalProperties" in schema)))
+
+export const hasText = (value: unknown): value is string =>
+  Predicate.isString(value) && value.trim() !== ""
+
+/** An optional or shared schema keeps its description in a branch or behind its reference. */
+const isDescribed = (schema: unknown, root: JsonObject): boolean =>
+  Predicate.isObject(schema) &&
+  [schema, ...branches(schema)]
+    .flatMap((each) => [each, Predicate.isString(each.$ref) ? resolve(root, each.$ref) : undefined])
+    .some((each) => Predicate.isObject(each) && hasText(each.description))
+
+const rootOf = (schema: unknown) =>
+  schema === undefined
+    ? "is missing"
+    : Predicate.isObject(schema)
+      ? `has the root type ${someOf([JSON.stringify(schema.type) ?? "(none)"])}`
+      : "is not an object"
+
+export const checkInput = (
+  input: unknown,
+  expected: "closed" | "open" | "any"
+): ReadonlyArray<Finding> => {
+  if (!Predicate.isObject(input) || input.type !== "object") {
+    return [finding("input-root-not-object", `inputSchema ${rootOf(input)}`)]
+  }
+  const all = subschemas(input)
+  const where = (test: (each: Subschema) => boolean) => all.filter(test).map(({ path }) => path)
+  const parameters = (test: (name: string, schema: unknown) => boolean) =>
+    propertiesOf(input)
+      .filter(([name, schema]) => test(name, schema))
+      .map(([name]) => JSON.stringify(name))
+  const bytes = Buffer.byteLength(JSON.stringify(input))
+  // A branch of a union may only narrow a property that its parent has typed.
+  const untyped = all
+    .filter(({ schema }) => hasType(schema, "object"))
+    .flatMap(({ schema, path }) =>
+      propertiesOf(schema)
+        .filter(([, value]) => value === true || (Predicate.isObject(value) && isUntyped(value)))
+        .map(([name]) => `${path}/properties/${name}`)
+    )
+  return [
+    ...listing("schema-invalid", "inputSchema", invalidities(input, { allowItemsList: false })),
+    ...listing(
+      "input-root-union",
+      "At the root of inputSchema",
+      unions.filter((key) => key in input)
+    ),
+    ...listing(
+      "parameter-name-invalid",
+      "Parameters",
+      parameters((name) => !/^[\w.-]{1,64}$/.test(name))
+    ),
+    ...listing(
+      "array-without-items",
+      "No `items`",
+      where(({ schema }) => hasType(schema, "array") && !schema.items)
+    ),
+    ...listing("property-untyped", "No `type`", untyped),
+    ...listing(
+      "nan-union",
+      'A number or "NaN"',
+      where(({ schema }) => isNanUnion(schema))
+    ),
+    ...listing(
+      "input-open",
+      "Unknown keys are allowed",
+      expected === "closed" ? where(isOpen) : []
+    ),
+    ...listing(
+      "input-closed",
+      "Unknown keys are refused",
+      expected === "open" && isClosed(input) ? ["#"] : []
+    ),
+    ...listing(
+      "schema-dialect-declared",
+      "inputSchema declares",
+      Predicate.isString(input.$schema) ? [input.$schema] : []
+    ),
+    ...listing(
+      "parameter-description-missing",
+      "No description",
+      parameters((_, schema) => !isDescribed(schema, input))
+    ),
+    ...(bytes > maxSchemaBytes
+      ? [finding("schema-oversized", `inputSchema is ${bytes} bytes`)]
+      : [])
+  ]
+}
+
+export const checkOutput = (output: unknown, objectRooted: boolean): ReadonlyArray<Finding> => {
+  if (!Predicate.isObject(output))
+    return [finding("schema-invalid", `outputSchema ${rootOf(output)}`)]
+  // Clients validate results under the declared draft, where `items` may still be a list.
+  const allowItemsList = Predicate.isString(output.$schema) && !output.$schema.includes("2020-12")
+  return [
+    ...(objectRooted && output.type !== "object"
+      ? [finding("output-root-not-object", `outputSchema ${rootOf(output)}`)]
+      : []),
+    ...listing("schema-invalid", "outputSchema", invalidities(output, { allowItemsList }))
+  ]
+}
