@@ -1,0 +1,104 @@
+/** Changes one server's entry in the text of a client's configuration, and nothing else. */
+import { isDeepStrictEqual } from "node:util"
+import { Effect, Predicate } from "effect"
+import type { JsonObject } from "../kit/testing/audit/jsonSchema.ts"
+import { UserError } from "../UserError.ts"
+import { isOurs, refreshed, type Wanted } from "./entry.ts"
+import { type Format, withValue } from "./formats/Format.ts"
+import { json } from "./formats/json.ts"
+import { toml } from "./formats/toml.ts"
+
+export interface Edit {
+  readonly wanted: Wanted
+  readonly file: string
+  readonly text: string
+  readonly name: string
+  /** `undefined` removes the server. */
+  readonly entry: JsonObject | undefined
+  readonly force: boolean
+}
+
+export type Action = "added" | "updated" | "replaced" | "removed" | "unchanged"
+
+const formats = { json, toml }
+
+// The parsers give their objects different prototypes, which a clone evens out.
+const same = (a: unknown, b: unknown) => isDeepStrictEqual(structuredClone(a), structuredClone(b))
+
+/** Sets only the values that differ, so that comments inside the entry stay too. */
+const update = (
+  format: Format,
+  text: string,
+  path: ReadonlyArray<string>,
+  from: unknown,
+  to: unknown
+): string =>
+  same(from, to)
+    ? text
+    : Predicate.isObject(from) && Predicate.isObject(to)
+      ? Object.keys({ ...to, ...from }).reduce(
+          (result, key) => update(format, result, [...path, key], from[key], to[key]),
+          text
+        )
+      : format.set(text, path, to)
+
+/** The entry as a file of its own, for pasting. */
+export const snippet = ({ client }: Wanted, name: string, entry: JsonObject): string =>
+  formats[client.format].set("", [client.key, name], entry)
+
+export const edit = Effect.fnUntraced(function* ({
+  entry,
+  file,
+  force,
+  name,
+  text,
+  wanted
+}: Edit): Effect.fn.Return<{ readonly action: Action; readonly text: string }, UserError> {
+  const { key } = wanted.client
+  const format = formats[wanted.client.format]
+  const leftAlone = (why: string) =>
+    new UserError({
+      message: `${file} was left as it is: ${why}`,
+      fix: "Correct the file and run the command again, or paste in the entry that --print shows."
+    })
+  const attempt = <A>(why: string, run: () => A) =>
+    Effect.try({
+      try: run,
+      catch: (error) =>
+        leftAlone(
+          `${why} (${String(error instanceof Error ? error.message : error)
+            .split("\n")[0]
+            ?.replace(/:$/, "")}).`
+        )
+    })
+
+  const data = yield* attempt("it does not parse", () => format.parse(text))
+  if (!Predicate.isObject(data)) return yield* leftAlone("it does not hold an object.")
+  const servers = data[key] ?? {}
+  if (!Predicate.isObject(servers)) return yield* leftAlone(`its "${key}" is not an object.`)
+
+  const existing = Object.hasOwn(servers, name) ? servers[name] : undefined
+  const ours = isOurs(existing, wanted)
+  if (existing !== undefined && !ours && !force) {
+    return yield* new UserError({
+      message: `${file} has a server named "${name}" that does not start this project.`,
+      fix: entry
+        ? "Choose another name with --name, or replace it with --force."
+        : "Pass --force to remove it anyway."
+    })
+  }
+  const next = entry && ours ? refreshed(existing, entry) : entry
+  if (same(existing, next)) return { action: "unchanged", text }
+
+  const edited = yield* attempt("it could not be edited in place", () => {
+    const result = update(format, text, [key, name], existing, next)
+    // A table with no entries may vanish from TOML.
+    const got = Object.assign({ [key]: {} }, format.parse(result))
+    if (!same(got, withValue(data, [key, name], next))) throw new Error("is a key repeated?")
+    return result
+  })
+  return {
+    action: !next ? "removed" : existing === undefined ? "added" : ours ? "updated" : "replaced",
+    text: edited
+  }
+})
