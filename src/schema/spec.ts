@@ -1,0 +1,69 @@
+/** The values of `--param` and its siblings, as one JSON Schema. */
+import { Effect } from "effect"
+import type { JsonSchema } from "effect"
+import { UserError } from "../UserError.ts"
+import { GRAMMAR, parseField, SpecError } from "./field.ts"
+import type { Field } from "./field.ts"
+
+interface Group {
+  readonly members: Map<string, Group | Field>
+}
+
+const insert = (root: Group, field: Field): void => {
+  let group = root
+  for (const [index, { name, position }] of field.path.entries()) {
+    const isLast = index === field.path.length - 1
+    const existing = group.members.get(name)
+    if (existing !== undefined && (isLast || "path" in existing)) {
+      throw new SpecError(`"${name}" is already declared`, position)
+    }
+    const member = existing ?? (isLast ? field : { members: new Map() })
+    group.members.set(name, member)
+    if ("members" in member) group = member
+  }
+}
+
+const fieldsOf = (member: Group | Field): Array<Field> =>
+  "path" in member ? [member] : [...member.members.values()].flatMap(fieldsOf)
+
+const toSchema = (member: Group | Field, depth: number): JsonSchema.JsonSchema => {
+  if ("path" in member) return member.schema
+  const properties: Array<[string, JsonSchema.JsonSchema]> = []
+  const required: Array<string> = []
+  for (const [name, child] of member.members) {
+    const fields = fieldsOf(child)
+    const isMarked = fields.some(({ path }) => path[depth]!.isOptional)
+    const below = fields.filter(({ path }) => !path.slice(depth).some((step) => step.isOptional))
+    const isRequired = !isMarked && below.some(({ schema }) => !("default" in schema))
+    // A group that can be left out still has to hand over the defaults of its fields.
+    const hasDefaults = !isMarked && !isRequired && "members" in child && below.length > 0
+    properties.push([name, { ...toSchema(child, depth + 1), ...(hasDefaults && { default: {} }) }])
+    if (isRequired) required.push(name)
+  }
+  return {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    required,
+    additionalProperties: false
+  }
+}
+
+export const parseSpecs = Effect.fnUntraced(function* (
+  specs: ReadonlyArray<string>,
+  flag: string = "--param"
+): Effect.fn.Return<JsonSchema.JsonSchema, UserError> {
+  const root: Group = { members: new Map() }
+  for (const spec of specs) {
+    try {
+      insert(root, parseField(spec))
+    } catch (error) {
+      if (!(error instanceof SpecError)) throw error
+      const pointer = `  ${spec.replace(/\s/gu, " ")}\n  ${" ".repeat(error.position)}^`
+      return yield* new UserError({
+        message: `Cannot read ${flag} at character ${error.position + 1}: ${error.message}.\n\n${pointer}\n`,
+        fix: GRAMMAR
+      })
+    }
+  }
+  return toSchema(root, 0)
+})

@@ -1,0 +1,116 @@
+import { Effect } from "effect"
+import fc from "fast-check"
+import { expect, it } from "vitest"
+import { parseSpecs } from "../../src/schema/spec.ts"
+import { awkwardText, compile } from "./support.ts"
+
+const parse = (...specs: Array<string>) => Effect.runSync(parseSpecs(specs))
+const refusal = (...specs: Array<string>) => Effect.runSync(Effect.flip(parseSpecs(specs)))
+const list = (items: object) => ({ type: "array", items })
+const string = { type: "string" }
+
+it.each([
+  ["a", string, true],
+  ["a City to look up", { ...string, description: "City to look up" }, true],
+  ["a .env file", { ...string, description: ".env file" }, true],
+  ["a:int=10 Most results", { type: "integer", default: 10, description: "Most results" }, false],
+  [" a ? : INTEGER = -3  Most ", { type: "integer", default: -3, description: "Most" }, false],
+  ["a:float?", { type: "number" }, false],
+  ["a:Bool=TRUE", { type: "boolean", default: true }, false],
+  ["a?:enum(metric,imperial)", { ...string, enum: ["metric", "imperial"] }, false],
+  [
+    "a:ENUM ( New York | 'x,y' ) = \"new york\"",
+    { ...string, enum: ["New York", "x,y"], default: "New York" },
+    false
+  ],
+  [
+    "a:string [ ] [] [optional] list",
+    { ...list(list(string)), description: "[optional] list" },
+    true
+  ],
+  ["a:string[]=[]", { ...list(string), default: [] }, false],
+  ["a:string[]=x,y Tags", { ...list(string), default: ["x", "y"], description: "Tags" }, false],
+  ["a:string[]=[x, 'y z']", { ...list(string), default: ["x", "y z"] }, false],
+  ["a:int[]=[1, 2]", { ...list({ type: "integer" }), default: [1, 2] }, false],
+  ['a:json={"b": "}"} Any', { default: { b: "}" }, description: "Any" }, false],
+  ['a=""', { ...string, default: "" }, false],
+  ["a=007", { ...string, default: "007" }, false],
+  [
+    "a:url=https://example.com/?q=1",
+    { ...string, format: "uri", default: "https://example.com/?q=1" },
+    false
+  ],
+  ["a:Date-Time", { ...string, format: "date-time" }, true]
+])("reads %j", (spec, field, isRequired) => {
+  const { properties, required } = parse(spec)
+  expect(properties).toEqual({ a: field })
+  expect(required).toEqual(isRequired ? ["a"] : [])
+})
+
+it("nests, and requires a group only when one of its fields is required", () => {
+  const { decode, decodes } = compile(
+    parse("to.zip", "to.floor?:int", "page.size:int=5", "from?.zip")
+  )
+  expect(decode({ to: { zip: "1" } })).toEqual({ to: { zip: "1" }, page: { size: 5 } })
+  expect(decodes({})).toBe(false)
+  expect(decodes({ to: { zip: "1" }, from: {} })).toBe(false)
+})
+
+it.each([
+  ["", 1, "expected a name"],
+  ["a:strng", 3, '"strng" is not a type'],
+  ["a:", 3, "expected a type"],
+  ["a:int=ten", 7, "not of the declared type"],
+  ["a:int=1.5", 7, "not of the declared type"],
+  ["a:date=2023-02-30", 8, "not of the declared type"],
+  ["a:enum(x,y)=z", 13, "not of the declared type"],
+  ["a:enum(x", 9, 'expected "," or ")"'],
+  ["a:enum()", 8, "expected a value"],
+  ['a="x', 3, "never closed"],
+  ["a:json={b:1}", 8, "not valid JSON"],
+  ["a:int[", 6, 'unexpected "["'],
+  ["a..b", 3, "expected a name"],
+  ["größe", 3, 'unexpected "ö"'],
+  ["__proto__", 1, "__proto__"],
+  ["x".repeat(65), 1, "over 64"]
+])("refuses %j with the position and the grammar", (spec, position, reason) => {
+  const { message, fix } = refusal(spec)
+  expect(message).toContain(`at character ${position}: `)
+  expect(message).toContain(reason)
+  expect(fix).toContain("name[?][:type][=default] [description]")
+})
+
+it("refuses a name that is declared twice", () => {
+  for (const specs of [
+    ["a", "a:int"],
+    ["a", "a.b"],
+    ["a.b", "a"]
+  ]) {
+    expect(refusal(...specs).message).toContain('"a" is already declared')
+  }
+})
+
+it("reads back any description and quoted default, however it is spaced", () => {
+  const gap = fc.constantFrom("", " ", "\t ")
+  fc.assert(
+    fc.property(awkwardText, awkwardText, gap, (description, value, _) => {
+      const spec = `${_}a${_}?${_}:${_}string${_}=${_}${JSON.stringify(value)} ${description}`
+      expect(parse(spec).properties).toEqual({ a: { ...string, description, default: value } })
+    }),
+    { seed: 1 }
+  )
+})
+
+it("answers any text with a schema that works or a refusal", () => {
+  const token = fc.constantFrom(..."?:=.,|()[]{}\"' \\1a", ":int", ":json", ":enum(", "[]", "1e999")
+  fc.assert(
+    fc.property(fc.array(token), (tokens) => {
+      const schema = Effect.runSync(
+        Effect.orElseSucceed(parseSpecs([`a${tokens.join("")}`]), () => parse("a"))
+      )
+      const { decodes, printed } = compile(schema)
+      expect(decodes(printed.sample())).toBe(true)
+    }),
+    { seed: 1, numRuns: 500 }
+  )
+})
