@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/e2e/**"],
+    globalSetup: "test/support/setup.ts",
     // Loading Effect takes longer than most test files run, so the files of a worker share it.
     isolate: false,
     testTimeout: 60_000,

@@ -1,0 +1,2 @@
+// One line a command.
+export { addFeature } from "./add-feature.ts"

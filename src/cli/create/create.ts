@@ -1,0 +1,55 @@
+import { Effect, Result } from "effect"
+import { existsSync, readdirSync } from "node:fs"
+import { join } from "node:path"
+import { planProject } from "../../generate/project.ts"
+import { apply } from "../../plan/apply.ts"
+import { collision, resolve, tryFiles } from "../../plan/resolve.ts"
+import { initRepository } from "../../project/git.ts"
+import { install } from "../../project/install.ts"
+import { step } from "../../Steps.ts"
+import { dryRunReport, filesData, verify, warningLines } from "../changeReport.ts"
+import type { Report } from "../report.ts"
+import { count } from "../terminal/style.ts"
+import { type CreateFlags, projectOptions } from "./options.ts"
+import { servedData, summary } from "./summary.ts"
+
+/** The build writes into dist/, so files there collide as much as those of the plan. */
+const refuseUsedDist = (root: string) =>
+  tryFiles(`read ${root}`, () => {
+    const dist = join(root, "dist")
+    if (existsSync(dist) && readdirSync(dist).length > 0) throw collision(root, ["dist"])
+  })
+
+export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
+  const created = planProject(yield* projectOptions(flags))
+  const { manifest, name, root } = created.project
+  const { packageManager } = manifest.options
+  const changes = yield* resolve(root, created.plan)
+  yield* refuseUsedDist(root)
+  const about = { name, directory: root, ...manifest.options, features: manifest.features }
+  if (flags.dryRun) {
+    const { data, lines } = dryRunReport(changes)
+    return { lines, data: { ...about, ...data } } satisfies Report
+  }
+
+  yield* step("Write files", apply(root, changes), () => count(changes.length, "file"))
+  const data = { ...about, files: filesData(changes), verified: false }
+  const git = flags.noGit ? Effect.void : step("Git", initRepository(root), String)
+  if (flags.noInstall) {
+    yield* git
+    return { lines: summary(created, undefined), data } satisfies Report
+  }
+
+  const outcome = yield* Effect.all(
+    [git, step("Install", install(created.project), () => packageManager)],
+    {
+      concurrency: 2
+    }
+  ).pipe(Effect.andThen(verify(created.project)), Effect.result)
+  if (Result.isFailure(outcome)) return { lines: [], data, error: outcome.failure } satisfies Report
+  const verified = outcome.success
+  return {
+    lines: [...warningLines(verified), ...summary(created, verified)],
+    data: { ...data, verified: true, served: servedData(verified), findings: verified.findings }
+  } satisfies Report
+})

@@ -1,0 +1,95 @@
+import { Effect } from "effect"
+import { Prompt } from "effect/cli"
+import { homedir } from "node:os"
+import { basename, resolve } from "node:path"
+import { parseFeatures } from "../../generate/feature.ts"
+import type { ProjectOptions } from "../../generate/project.ts"
+import { detectPackageManager, type PackageManager } from "../../project/packageManager.ts"
+import {
+  DEFAULT_NAME,
+  derivePackageName,
+  isPackageName,
+  NAME_RULE,
+  unscoped
+} from "../../project/packageName.ts"
+import { UserError } from "../../UserError.ts"
+import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
+import { canAsk } from "../terminal/style.ts"
+
+export interface CreateFlags {
+  readonly dir: string | undefined
+  readonly name: string | undefined
+  readonly description: string | undefined
+  readonly template: ProjectOptions["template"] | undefined
+  readonly pm: PackageManager | undefined
+  readonly with: ReadonlyArray<string>
+  readonly noInstall: boolean
+  readonly noGit: boolean
+  readonly yes: boolean
+  readonly dryRun: boolean
+  readonly json: boolean
+}
+
+export const isInteractive = (flags: CreateFlags): boolean => !flags.yes && canAsk(flags)
+
+const askTemplate = Prompt.Select<ProjectOptions["template"]>({
+  message: "Template",
+  choices: [
+    {
+      title: "starter",
+      value: "starter",
+      description: "A small time-zone server that shows each pattern once"
+    },
+    { title: "empty", value: "empty", description: "The wiring and its tests only" }
+  ]
+})
+
+/** Asks for what the flags leave open. */
+const ask = Effect.fnUntraced(function* (flags: CreateFlags) {
+  const given = process.argv.slice(2)
+  const suggested = unscoped(flags.name ?? DEFAULT_NAME)
+  const dir =
+    flags.dir ??
+    ((yield* Prompt.String({ message: "Folder", default: suggested })).trim() || suggested)
+  const template = flags.template ?? (yield* askTemplate)
+  const picked = flags.with.length > 0 ? [] : (yield* askFeatures).map(({ name }) => name)
+  yield* showRepeatCommand([
+    ...(flags.dir === undefined ? [/^[@./\\]|:/.test(dir) ? dir : `./${dir}`] : []),
+    ...given,
+    ...(flags.template === undefined ? ["--template", template] : []),
+    ...(picked.length > 0 ? ["--with", picked.join(",")] : []),
+    "--yes"
+  ])
+  return { ...flags, dir, template, with: [...flags.with, ...picked] }
+})
+
+/** The options for a new project, from flags, answers and defaults. */
+export const projectOptions = Effect.fnUntraced(function* (given: CreateFlags) {
+  if (given.name !== undefined && !isPackageName(given.name)) {
+    return yield* new UserError({
+      message: `"${given.name}" is not a valid package name.`,
+      fix: NAME_RULE
+    })
+  }
+  const flags = isInteractive(given) ? yield* ask(given) : given
+  const dir = flags.dir ?? (flags.name ? unscoped(flags.name) : flags.yes ? DEFAULT_NAME : "")
+  if (dir.trim() === "") {
+    return yield* new UserError({
+      message: "No folder was named.",
+      fix: "Name one: create-effect-mcp my-server"
+    })
+  }
+
+  const [, scope, scopedFolder] = /^@([^\\/]+)\/([^\\/]+)$/.exec(dir) ?? []
+  // No shell has expanded a "~" that was typed at a prompt.
+  const root = resolve(scopedFolder ?? dir.replace(/^~(?=[\\/]|$)/, homedir))
+  const derived = derivePackageName(basename(root))
+  return {
+    root,
+    name: flags.name ?? (scope === undefined ? derived : `@${derivePackageName(scope)}/${derived}`),
+    description: flags.description,
+    template: flags.template ?? "starter",
+    packageManager: flags.pm ?? detectPackageManager(),
+    features: yield* parseFeatures(flags.with)
+  } satisfies ProjectOptions
+})

@@ -1,0 +1,53 @@
+import type { NewProject } from "../../generate/project.ts"
+import { runScript } from "../../project/packageManager.ts"
+import { changeTo } from "../../project/shell.ts"
+import type { Verified } from "../../verify/project.ts"
+import { bold, dim, green, yellow } from "../terminal/style.ts"
+
+const MAX_NAMES = 8
+
+export const servedData = (
+  verified: Verified
+): Readonly<Record<string, ReadonlyArray<string>>> => ({
+  tools: verified.tools.map(({ name }) => name),
+  resources: [
+    ...verified.resources.map(({ uri }) => String(uri)),
+    ...verified.resourceTemplates.map(({ uriTemplate }) => String(uriTemplate))
+  ],
+  prompts: verified.prompts.map(({ name }) => name)
+})
+
+const servedLines = (verified: Verified): ReadonlyArray<string> => {
+  const rows = Object.entries(servedData(verified))
+    .filter(([, names]) => names.length > 0)
+    .map(([kind, names]) => {
+      const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : ""
+      return `  ${dim(kind.padEnd(10))} ${names.slice(0, MAX_NAMES).join(", ")}${more}`
+    })
+  return rows.length > 0 ? rows : ["  nothing yet"]
+}
+
+const nextLines = ({ added, project }: NewProject, installed: boolean): ReadonlyArray<string> => {
+  const { packageManager, template } = project.manifest.options
+  const commands = [
+    ...changeTo(project.root),
+    ...(installed ? [] : [`${packageManager} install`, "create-effect-mcp verify"]),
+    runScript(packageManager, "test"),
+    ...(template === "starter" ? ["create-effect-mcp call current_time timeZone=Asia/Tokyo"] : []),
+    `create-effect-mcp add-tool greet --param "name:string Who to greet"`,
+    "create-effect-mcp connect claude-code",
+    ...added.flatMap((feature) => feature.next?.(project) ?? [])
+  ]
+  return ["", bold("Next:"), ...commands.map((command) => `  ${command}`)]
+}
+
+export const summary = (
+  created: NewProject,
+  verified: Verified | undefined
+): ReadonlyArray<string> => {
+  const name = bold(created.project.name)
+  const status = verified
+    ? [`${name} is ${green("verified")}. It serves:`, ...servedLines(verified)]
+    : [`${name} is written. ${yellow("Nothing was verified")}, because of --no-install.`]
+  return [...status, ...nextLines(created, verified !== undefined)]
+}

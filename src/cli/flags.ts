@@ -1,0 +1,60 @@
+import { Context, Option } from "effect"
+import { Flag } from "effect/cli"
+
+/** A switch that is off unless given, with no `--no-` form. */
+export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
+  Flag.Boolean(name).pipe(
+    Flag.withoutNegation,
+    Flag.withDescription(description),
+    Flag.withDefault(false)
+  )
+
+/** A text that may be left out. */
+export const text = (name: string, description: string): Flag.Flag<string | undefined> =>
+  Flag.String(name).pipe(
+    Flag.withDescription(description),
+    Flag.optional,
+    Flag.map(Option.getOrUndefined)
+  )
+
+/** A text that may be given many times. */
+export const texts = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
+  Flag.String(name).pipe(Flag.withDescription(description), Flag.atLeast(0))
+
+export const json = toggle("json", "Print one JSON result on stdout")
+export const dryRun = toggle("dry-run", "Show the changes and write nothing")
+export const noVerify = toggle("no-verify", "Skip the type check, the build and the probe")
+
+/** The flags of every command that changes a project. */
+export const changeFlags = { dryRun, noVerify, json }
+
+export interface ChangeFlags {
+  readonly dryRun: boolean
+  readonly noVerify: boolean
+  readonly json: boolean
+}
+
+/** The words after `--`, which `effect/cli` would mix with the other arguments. */
+export const TrailingArguments = Context.Reference<ReadonlyArray<string>>(
+  "create-effect-mcp/TrailingArguments",
+  {
+    defaultValue: () => []
+  }
+)
+
+/** One of a few words, in any letter case, that may be left out. */
+export const choice = <const Word extends string>(
+  name: string,
+  words: ReadonlyArray<Word>,
+  description: string
+): Flag.Flag<Word | undefined> =>
+  Flag.String(name).pipe(
+    Flag.withMetavar(words.join("|")),
+    Flag.filterMap(
+      (typed) => Option.fromUndefinedOr(words.find((word) => word === typed.trim().toLowerCase())),
+      () => `one of ${words.join(", ")}`
+    ),
+    Flag.withDescription(description),
+    Flag.optional,
+    Flag.map(Option.getOrUndefined)
+  )

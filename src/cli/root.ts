@@ -1,0 +1,52 @@
+import { Option } from "effect"
+import { Argument, Command, Flag } from "effect/cli"
+import { TEMPLATES } from "../project/Manifest.ts"
+import { PACKAGE_MANAGERS } from "../project/packageManager.ts"
+import * as commands from "./commands/index.ts"
+import { create } from "./create/create.ts"
+import { choice, dryRun, json, text, texts, toggle } from "./flags.ts"
+import { report } from "./report.ts"
+
+const subcommands = Object.values(commands)
+
+export const COMMAND_NAMES: ReadonlyArray<string> = subcommands.map(({ name }) => name)
+
+export const root = Command.make(
+  "create-effect-mcp",
+  {
+    dir: Argument.String("dir").pipe(
+      Argument.withDescription('The folder to create: a path, "." or @scope/name'),
+      Argument.optional,
+      Argument.map(Option.getOrUndefined)
+    ),
+    name: text("name", "The package name (default: from the folder)"),
+    description: text("description", "What the server is for"),
+    template: choice("template", TEMPLATES, "What the server starts with (default: starter)"),
+    with: texts("with", "Features to add, separated by commas; see add-feature --help"),
+    pm: choice(
+      "pm",
+      PACKAGE_MANAGERS,
+      "The package manager (default: the one that ran this command)"
+    ),
+    noInstall: toggle("no-install", "Write the files only; nothing is verified"),
+    noGit: toggle("no-git", "Do not run git init"),
+    yes: toggle("yes", "Ask nothing, and take the defaults").pipe(Flag.withAlias("y")),
+    dryRun,
+    json
+  },
+  (flags) => report(flags, create(flags))
+).pipe(
+  Command.withDescription("Create an MCP server on Effect, prove that it works, and grow it."),
+  Command.withExamples([
+    {
+      command: "create-effect-mcp my-server",
+      description: "Create, install, build and verify a server"
+    },
+    {
+      command: "create-effect-mcp . --name @acme/notes --template empty --yes",
+      description: "Start from nothing, in this folder"
+    },
+    { command: "create-effect-mcp --completions zsh", description: "Print shell completions" }
+  ]),
+  Command.withSubcommands(subcommands)
+)

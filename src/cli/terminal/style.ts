@@ -1,0 +1,28 @@
+import { styleText } from "node:util"
+
+type Format = Parameters<typeof styleText>[0]
+
+/** `hasColors` exists only on a terminal, and honours NO_COLOR. */
+const paint =
+  (format: Format) =>
+  (text: string): string =>
+    process.stdout.hasColors?.() ? styleText(format, text) : text
+
+export const bold = paint("bold")
+export const dim = paint("dim")
+export const green = paint("green")
+export const red = paint("red")
+export const yellow = paint("yellow")
+export const cyan = paint("cyan")
+
+export const indent = (text: string): string => text.replace(/^(?=.)/gm, "  ")
+
+export const duration = (millis: number): string =>
+  millis < 1000 ? `${Math.round(millis)} ms` : `${(millis / 1000).toFixed(1)} s`
+
+export const count = (amount: number, noun: string): string =>
+  `${amount} ${noun}${amount === 1 ? "" : "s"}`
+
+/** Questions need a terminal on both sides, and must never hold up a script. */
+export const canAsk = (flags: { readonly json: boolean }): boolean =>
+  !flags.json && process.stdin.isTTY === true && process.stdout.isTTY === true && !process.env["CI"]

@@ -1,0 +1,60 @@
+import { Effect } from "effect"
+import type { Plan } from "../plan/Plan.ts"
+import type { Proposal } from "../project/change.ts"
+import { addToPackageJson } from "../project/json.ts"
+import type { Manifest } from "../project/Manifest.ts"
+import type { Project } from "../project/Project.ts"
+import { addSettings } from "../project/settings.ts"
+import { UserError } from "../UserError.ts"
+import type { Feature } from "./features/Feature.ts"
+import * as features from "./features/index.ts"
+import { kitFiles } from "./templates.ts"
+
+export const FEATURES: ReadonlyArray<Feature> = Object.values<Feature>(features)
+
+export const OFFERED_FEATURES: ReadonlyArray<Feature> = FEATURES.filter(({ hidden }) => !hidden)
+
+/** The features that a user named, in lists separated by commas or spaces. */
+export const parseFeatures = (
+  lists: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<Feature>, UserError> =>
+  Effect.forEach(lists.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean), (word) => {
+    const feature = OFFERED_FEATURES.find(({ name }) => name === word.toLowerCase())
+    if (feature) return Effect.succeed(feature)
+    const fix = `Choose from: ${OFFERED_FEATURES.map(({ name }) => name).join(", ")}`
+    return Effect.fail(new UserError({ message: `There is no feature "${word}".`, fix }))
+  })
+
+const withNeeds = (feature: Feature): ReadonlyArray<Feature> => [
+  ...FEATURES.filter(({ name }) => feature.needs?.includes(name)).flatMap(withNeeds),
+  feature
+]
+
+export interface FeatureProposal extends Proposal {
+  readonly manifest: Manifest
+  readonly added: ReadonlyArray<Feature>
+}
+
+/** Adds the wanted features and those that they need, except the ones that the project has. */
+export const planFeatures = (project: Project, wanted: ReadonlyArray<Feature>): FeatureProposal => {
+  const added = [...new Set(wanted.flatMap(withNeeds))].filter(
+    ({ name }) => !project.manifest.features.includes(name)
+  )
+  let { manifest } = project
+  const plan = added.flatMap((feature): Plan => {
+    manifest = {
+      ...manifest,
+      features: [...manifest.features, feature.name],
+      entries: { ...manifest.entries, ...feature.entries }
+    }
+    return [
+      ...(feature.scripts ? [addToPackageJson("scripts", feature.scripts)] : []),
+      ...(feature.settings ? [addSettings(feature.settings)] : []),
+      ...(feature.plan?.({ ...project, manifest }) ?? [])
+    ]
+  })
+  const kit = [...new Set(added.flatMap((feature) => feature.kit))]
+    .flatMap(kitFiles)
+    .filter(({ path }) => !(path in manifest.managed))
+  return { plan: [...kit, ...plan], manifest, added }
+}

@@ -1,0 +1,93 @@
+import * as Plan from "../plan/Plan.ts"
+import { track } from "../project/change.ts"
+import { FORMAT, type Manifest, MANIFEST_FILE, printManifest } from "../project/Manifest.ts"
+import { type PackageManager, runScript } from "../project/packageManager.ts"
+import type { Project } from "../project/Project.ts"
+import { planFeatures } from "./feature.ts"
+import type { Feature } from "./features/Feature.ts"
+import { managedFiles } from "./managed.ts"
+import { markdownText } from "./markdown.ts"
+import { packageJson, SCRIPTS } from "./packageJson.ts"
+import { renderFolder } from "./templates.ts"
+import { GENERATOR_VERSION } from "./versions.ts"
+
+export interface ProjectOptions {
+  readonly root: string
+  readonly name: string
+  readonly description: string | undefined
+  readonly template: Manifest["options"]["template"]
+  readonly packageManager: PackageManager
+  readonly features: ReadonlyArray<Feature>
+}
+
+const DEFAULT_DESCRIPTION = {
+  starter: "An MCP server that tells the time in any time zone",
+  empty: "An MCP server"
+}
+
+/** How a CI runner that has Node gets the package manager, and installs from the lock file. */
+const CI_INSTALL: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
+  npm: ["npm ci"],
+  pnpm: ["npm install --global pnpm", "pnpm install --frozen-lockfile"],
+  yarn: ["npm install --global yarn", "yarn install --frozen-lockfile"],
+  bun: ["npm install --global bun", "bun install --frozen-lockfile"]
+}
+
+export interface NewProject {
+  readonly project: Project
+  readonly plan: Plan.Plan
+  readonly added: ReadonlyArray<Feature>
+}
+
+export const planProject = (options: ProjectOptions): NewProject => {
+  const { name, packageManager, root, template } = options
+  const description = options.description ?? DEFAULT_DESCRIPTION[template]
+  const data = {
+    title: markdownText(name),
+    description: markdownText(description),
+    isStarter: template === "starter",
+    install: `${packageManager} install`,
+    ciInstall: CI_INSTALL[packageManager],
+    run: Object.fromEntries(
+      Object.keys(SCRIPTS).map((script) => [script, runScript(packageManager, script)])
+    )
+  }
+  // A later file replaces an earlier one of the same path, as the starter's indexes do.
+  const files = [
+    ...managedFiles([]),
+    ...renderFolder("base", data),
+    ...(template === "starter" ? renderFolder("starter", data, "generated") : []),
+    ...(packageManager === "yarn" ? renderFolder("yarn") : [])
+  ].map((file) =>
+    file.path.startsWith("src/") && file.path.endsWith("/index.ts")
+      ? { ...file, track: undefined }
+      : file
+  )
+
+  const bare: Project = {
+    root,
+    name,
+    packageJson: packageJson(name, description),
+    manifest: {
+      format: FORMAT,
+      generator: GENERATOR_VERSION,
+      options: { template, packageManager },
+      features: [],
+      entries: { main: "src/main.ts" },
+      managed: {},
+      generated: {}
+    }
+  }
+  const features = planFeatures(bare, options.features)
+  const plan = [
+    Plan.write("package.json", `${JSON.stringify(bare.packageJson, null, 2)}\n`),
+    ...files,
+    ...features.plan
+  ]
+  const manifest = track(features.manifest, plan)
+  return {
+    project: { ...bare, manifest },
+    plan: [...plan, Plan.write(MANIFEST_FILE, printManifest(manifest))],
+    added: features.added
+  }
+}

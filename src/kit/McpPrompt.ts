@@ -1,0 +1,104 @@
+import { type Cause, Context, Effect, Layer, Option, Predicate, Schema } from "effect"
+import { McpSchema, McpServer, Tool } from "effect/ai"
+import * as Completions from "./Completions.ts"
+import { allowsType, list, members, type Node, record } from "./jsonSchemaNodes.ts"
+import { refuseRepeats } from "./refuseRepeats.ts"
+import * as StrictInput from "./StrictInput.ts"
+import * as ToolJsonSchema from "./ToolJsonSchema.ts"
+
+/** A string is one message from the user. */
+export type Content = string | ReadonlyArray<McpSchema.PromptMessage>
+
+interface Description {
+  readonly name: string
+  readonly title?: string
+  readonly description?: string
+}
+
+export interface McpPrompt<R = unknown> extends Description {
+  readonly parameters?: Schema.Constraint
+  readonly completion?: Readonly<Partial<Record<string, Completions.Complete<R>>>>
+  readonly content: (parameters: never) => Effect.Effect<Content, unknown, R>
+}
+
+/** A prompt. Its `parameters` are a struct, as for a tool, although clients send each as a string. */
+export const make = <S extends Schema.Constraint = Tool.EmptyParams, Completed extends keyof S["Type"] & string = never, R = never, RC = never>(
+  prompt: Description & {
+    readonly parameters?: S
+    readonly completion?: { readonly [K in Completed]: Completions.Complete<RC> }
+    readonly content: (parameters: S["Type"]) => Effect.Effect<Content, unknown, R>
+  }
+): McpPrompt<R | RC | S["DecodingServices"]> => prompt
+
+const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
+
+/** Reads each argument as JSON unless it is a string. Forms send "" for a field that was left empty. */
+const fromStrings = (args: Readonly<Record<string, string>>, jsonSchema: Node): Node =>
+  Object.fromEntries(
+    Object.entries(args).flatMap(([key, text]) => {
+      const properties = record(jsonSchema["properties"])
+      if (!Object.hasOwn(properties, key)) return [[key, text]]
+      if (text === "" && !list(jsonSchema["required"]).includes(key)) return []
+      const isText = members(properties[key], jsonSchema).every(
+        (member) =>
+          member["type"] !== undefined &&
+          (allowsType(member, "string") || member["type"] === "null")
+      )
+      return [[key, isText ? text : Option.getOrElse(parseJson(text), () => text)]]
+    })
+  )
+
+const describeArguments = (jsonSchema: Node): Array<McpSchema.PromptArgument> =>
+  Object.entries(record(jsonSchema["properties"])).map(([name, schema]) => ({
+    name,
+    description: [record(schema), ...members(schema, jsonSchema)]
+      .map((node) => node["description"])
+      .find(Predicate.isString),
+    required: list(jsonSchema["required"]).includes(name)
+  }))
+
+const toResult = (content: Content, { description }: Description) =>
+  new McpSchema.GetPromptResult({
+    description,
+    messages: Predicate.isString(content)
+      ? [{ role: "user", content: { type: "text", text: content } }]
+      : content
+  })
+
+/** Registers a prompt index. */
+export const layer = (
+  index: Readonly<Record<string, McpPrompt>>
+): Layer.Layer<never, Cause.IllegalArgumentError, McpServer.McpServer> =>
+  Layer.effectDiscard(
+    Effect.gen(function* () {
+      const server = yield* McpServer.McpServer
+      const services = yield* Effect.context<never>()
+      const prompts = Object.values(index)
+      yield* refuseRepeats(
+        "prompt",
+        prompts.map((prompt) => prompt.name)
+      )
+
+      for (const prompt of prompts) {
+        const parameters = prompt.parameters ?? Tool.EmptyParams
+        const jsonSchema = ToolJsonSchema.fromSchema(parameters, { strict: true })
+        const decode = StrictInput.decoder(parameters, jsonSchema, { strict: true })
+        const args = describeArguments(jsonSchema)
+        yield* server.addPrompt({
+          prompt: new McpSchema.Prompt({ ...prompt, arguments: args }),
+          annotations: Context.empty(),
+          services,
+          completions: Completions.forNames(
+            args.map(({ name }) => name),
+            prompt.completion
+          ),
+          // Failures and services pass through to the middleware and the context of the registration.
+          handle: (strings) =>
+            decode(fromStrings(strings, jsonSchema)).pipe(
+              Effect.flatMap((decoded) => prompt.content(decoded as never)),
+              Effect.map((content) => toResult(content, prompt))
+            ) as Effect.Effect<McpSchema.GetPromptResult>
+        })
+      }
+    })
+  )

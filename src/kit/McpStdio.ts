@@ -1,0 +1,117 @@
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import * as NodeStdio from "@effect/platform-node/NodeStdio"
+import {
+  Cause,
+  Deferred,
+  Duration,
+  Effect,
+  Exit,
+  Layer,
+  PlatformError,
+  References,
+  Runtime,
+  Sink,
+  Stdio,
+  Stream
+} from "effect"
+import { McpServer } from "effect/ai"
+import { Caller } from "./Caller.ts"
+import type { Write } from "./guard/divertStdout.ts"
+import * as Server from "./Server.ts"
+
+export interface Options {
+  /** How long calls in flight may take after the end of input. Default 5 seconds. */
+  readonly drainDeadline?: Duration.Input | undefined
+  /** Called once everything is registered, before the first message is read. */
+  readonly onReady?: (() => void) | undefined
+}
+
+const DRAIN_DEADLINE = Duration.seconds(5)
+/** Claude Code kills a server 400 ms after SIGTERM. */
+const SHUTDOWN_MILLIS = 300
+const NEWLINE = Uint8Array.of(10)
+
+/** The process's standard streams, with the protocol's own writer for stdout. */
+export const layer = (write: Write): Layer.Layer<Stdio.Stdio> => {
+  const send = (lines: ReadonlyArray<string | Uint8Array>) =>
+    Effect.callback<void, PlatformError.PlatformError>((resume) => {
+      write(Buffer.concat(lines.map((line) => Buffer.from(line))), (cause) =>
+        resume(
+          cause
+            ? Effect.fail(
+                PlatformError.systemError({
+                  _tag: "Unknown",
+                  module: "Stdio",
+                  method: "stdout",
+                  cause
+                })
+              )
+            : Effect.void
+        )
+      )
+    })
+  const stdio = Stdio.Stdio.useSync((node) => ({ ...node, stdout: () => Sink.forEachArray(send) }))
+  return Layer.effect(Stdio.Stdio, stdio).pipe(Layer.provide(NodeStdio.layer))
+}
+
+/** Serves until the end of input. Logs go to stderr, and so does the cause of a failure. */
+export const launch = Effect.fnUntraced(
+  function* (
+    server: Server.Server,
+    options?: Options
+  ): Effect.fn.Return<void, unknown, Stdio.Stdio> {
+    const stdio = yield* Stdio.Stdio
+    const inputEnded = yield* Deferred.make<void>()
+    const stdin = stdio.stdin.pipe(
+      // Effect drops a last line that has no line end.
+      Stream.concat(Stream.succeed(NEWLINE)),
+      Stream.onEnd(Deferred.succeed(inputEnded, undefined))
+    )
+    const giveUp = Deferred.await(inputEnded).pipe(
+      Effect.andThen(Effect.sleep(options?.drainDeadline ?? DRAIN_DEADLINE)),
+      Effect.andThen(Effect.logWarning("Input ended; stopping the calls that are still running"))
+    )
+    const { registrations, ...rest } = Server.options(server)
+    const ready = Layer.tap(registrations, () => Effect.sync(() => options?.onReady?.()))
+
+    yield* McpServer.runStdio({ ...rest, registrations: ready }).pipe(
+      Effect.raceFirst(giveUp),
+      Effect.provideService(Stdio.Stdio, { ...stdio, stdin }),
+      Effect.provideService(Caller, Caller.local),
+      // Local, or two servers in one process would share a registry.
+      Effect.provide([McpServer.McpServer.layer, Server.layerServices(server)], { local: true })
+    )
+  },
+  Effect.tapCause((cause) =>
+    Cause.hasInterruptsOnly(cause) ? Effect.void : Effect.logError("The server failed", cause)
+  ),
+  Effect.provideService(References.LogToStderr, true)
+)
+
+const exitWithin = (millis: number, code: number): void => {
+  setTimeout(() => process.exit(code), millis)
+}
+
+/** Exits 0 after the end of input or a signal. It exits itself, since a leaked timer would not let Node. */
+export const teardown: Runtime.Teardown = (exit) => {
+  const failed = Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause)
+  const code = failed ? Runtime.getErrorExitCode(Cause.squash(exit.cause)) : 0
+  // Pipes are asynchronous on macOS: let the last log lines out.
+  process.stderr.write("", () => process.exit(code))
+  exitWithin(SHUTDOWN_MILLIS, code)
+}
+
+/** Runs the server as this process. `McpGuard.run` calls it. */
+export const main = (server: Server.Server, write: Write, options?: Options): void => {
+  // These timers bound a finalizer that hangs.
+  const deadline = Duration.toMillis(options?.drainDeadline ?? DRAIN_DEADLINE)
+  process.stdin.once("end", () => exitWithin(deadline + SHUTDOWN_MILLIS, 0))
+  process.once("SIGINT", () => exitWithin(SHUTDOWN_MILLIS, 0))
+  process.once("SIGTERM", () => exitWithin(SHUTDOWN_MILLIS, 0))
+  process.once("SIGHUP", () => process.emit("SIGTERM", "SIGTERM"))
+
+  NodeRuntime.runMain(Effect.provide(launch(server, options), layer(write)), {
+    teardown,
+    disableErrorReporting: true
+  })
+}

@@ -1,0 +1,124 @@
+import { type Cause, Context, Effect, Layer, Predicate, type Schema } from "effect"
+import { McpSchema, McpServer, Tool } from "effect/ai"
+import * as ToolCall from "./ToolCall.ts"
+import * as ToolJsonSchema from "./ToolJsonSchema.ts"
+
+export { type Handler, Scopes } from "./ToolCall.ts"
+
+/**
+ * Pairs a tool with the function that answers it. The function may use any service of the server,
+ * and may fail with what the tool declares in `failure`.
+ */
+export const handler = <
+  T extends Tool.Any,
+  // A bound, not a plain type: `Effect<void>` would accept data that a tool without `success` drops.
+  A extends Tool.Success<T>,
+  E extends Tool.Failure<T> | McpSchema.InvalidParams = never,
+  R = never
+>(
+  tool: T,
+  handle: (parameters: Tool.Parameters<T>) => Effect.Effect<A, E, R>
+): ToolCall.Handler<T, R | Tool.SchemaServices<T>> => ({ tool, handle })
+
+/** `Tool.make`: the kit serves any union of structs as one flat object, and decodes against the union. */
+export const unionTool: typeof Tool.make = Tool.make
+
+/** `handler`, for a tool whose parameters are a union: it receives the member that matched. */
+export const unionHandler: typeof handler = handler
+
+/** With `success: McpSchema.CallToolResult`, a handler builds its own content, such as images. */
+export const returnsContent = (tool: Tool.Any): boolean =>
+  tool.successSchema === (McpSchema.CallToolResult as Schema.Top)
+
+/** A tool as `tools/list` shows it. */
+export const describe = ({ inputSchema, tool }: ToolCall.ToolCall): McpSchema.Tool => {
+  const title = Context.getOrUndefined(tool.annotations, Tool.Title)
+  const readOnlyHint = Context.get(tool.annotations, Tool.Readonly)
+  return new McpSchema.Tool({
+    name: tool.name,
+    title,
+    description: Tool.getDescription(tool),
+    inputSchema: inputSchema as McpSchema.ToolJson,
+    outputSchema: returnsContent(tool)
+      ? undefined
+      : (ToolJsonSchema.output(tool.successSchema) as McpSchema.Tool["outputSchema"]),
+    annotations: {
+      ...(title !== undefined && { title }),
+      readOnlyHint,
+      destructiveHint: Context.getOrUndefined(tool.annotations, Tool.Destructive) ?? !readOnlyHint,
+      idempotentHint: Context.get(tool.annotations, Tool.Idempotent),
+      openWorldHint: Context.get(tool.annotations, Tool.OpenWorld)
+    },
+    _meta: Context.getOrUndefined(tool.annotations, Tool.Meta)
+  })
+}
+
+/** Some clients read only the text and others only the structured form, so each is complete. */
+const successResult = ({ json, value }: ToolCall.Success): McpSchema.CallToolResult => {
+  if (value instanceof McpSchema.CallToolResult) return value
+  if (json === undefined) return new McpSchema.CallToolResult({ isError: false, content: [] })
+  return new McpSchema.CallToolResult({
+    isError: false,
+    content: [{ type: "text", text: Predicate.isString(json) ? json : JSON.stringify(json) }],
+    ...(Predicate.isObject(json) && { structuredContent: json })
+  })
+}
+
+const errorResult = (text: string, info: McpSchema.ToolErrorInfo) =>
+  Effect.succeed(
+    new McpSchema.CallToolResult({
+      isError: true,
+      content: [{ type: "text", text }],
+      _meta: { [McpSchema.TOOL_ERROR_META_KEY]: info }
+    })
+  )
+
+const failureResult = (
+  failure: ToolCall.Failure
+): Effect.Effect<McpSchema.CallToolResult | McpSchema.InputRequired, McpSchema.InvalidParams> => {
+  switch (failure._tag) {
+    case "InvalidParams":
+      // Effect picks the form that the client's revision expects.
+      return Effect.fail(failure)
+    case "Forbidden":
+      return errorResult(failure.message, { kind: "failure", tag: failure._tag })
+    case "Failed":
+      if (failure.error instanceof McpSchema.InputRequired) return Effect.succeed(failure.error)
+      return errorResult(failure.message, {
+        kind: "failure",
+        ...(failure.tag && { tag: failure.tag })
+      })
+    case "Internal":
+      return errorResult(failure.message, { kind: "internal" })
+  }
+}
+
+export type Requirements<H> = H extends ToolCall.Handler<Tool.Any, infer R> ? R : never
+
+/** Registers a tool index. Every tool refuses unknown keys, unless annotated `Tool.Strict, false`. */
+export const layer = <Tools extends Readonly<Record<string, ToolCall.Handler>>>(
+  tools: Tools,
+  options?: ToolCall.Options
+): Layer.Layer<
+  never,
+  Cause.IllegalArgumentError,
+  McpServer.McpServer | Requirements<Tools[keyof Tools]>
+> =>
+  Layer.effectDiscard(
+    Effect.gen(function* () {
+      const server = yield* McpServer.McpServer
+      const services = yield* Effect.context<never>()
+      for (const call of yield* ToolCall.makeAll(tools, options)) {
+        // The transport provides the Caller with each request.
+        const run = call.run as (
+          input: unknown
+        ) => Effect.Effect<ToolCall.Success, ToolCall.Failure>
+        yield* server.addTool({
+          tool: describe(call),
+          annotations: call.tool.annotations,
+          services,
+          handle: (input) => run(input).pipe(Effect.map(successResult), Effect.catch(failureResult))
+        })
+      }
+    })
+  )

@@ -1,0 +1,17 @@
+import { Schema } from "effect"
+import { Remediation } from "./Remediation.ts"
+
+/** The fields of a declared failure: spread them into your own `Schema.TaggedError`. */
+export const fields = { message: Schema.String, remediation: Remediation }
+
+/** Folds the remediation into the text, since a failure's `message` is all that reaches the agent. */
+export const message = (text: string, remediation: Remediation): string => {
+  const { hint, suggestedArgs, suggestedTool } = remediation
+  const withArgs = suggestedArgs === undefined ? "" : ` with ${JSON.stringify(suggestedArgs)}`
+  const next = suggestedTool === undefined ? "" : `Try ${suggestedTool}${withArgs}.`
+  return [text, hint, next].filter((part) => part !== "").join(" ")
+}
+
+/** Shortens a value that a message echoes, without splitting a surrogate pair. */
+export const truncate = (value: string, limit = 200): string =>
+  value.length <= limit ? value : `${value.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "")}…`

@@ -1,0 +1,151 @@
+import { Predicate } from "effect"
+import {
+  acceptsNull,
+  allowsType,
+  list,
+  literals,
+  members,
+  type Node,
+  record
+} from "./jsonSchemaNodes.ts"
+import { truncate } from "./ToolFailure.ts"
+
+export { objectRooted } from "./ToolJsonSchema.ts"
+
+const MAX_DEPTH = 256
+const MAX_SHOWN = 20
+const MAX_ACCEPTED_LENGTH = 2000
+
+export type Path = ReadonlyArray<string | number>
+
+/** One object of a payload that holds keys its schema does not accept. */
+export interface Level {
+  readonly path: Path
+  readonly unknown: ReadonlyArray<string>
+  readonly accepted: ReadonlyArray<string>
+  readonly acceptedPatterns: ReadonlyArray<string>
+}
+
+const withAllOf = (node: Node, root: Node, seen = new Set<unknown>()): Array<Node> => [
+  node,
+  ...list(node["allOf"])
+    .flatMap((part) => members(part, root, seen))
+    .flatMap((part) => withAllOf(part, root, seen))
+]
+
+const contradicts = (node: Node, value: Node): boolean =>
+  Object.entries(record(node["properties"])).some(
+    ([key, schema]) =>
+      Object.hasOwn(value, key) && literals(record(schema))?.includes(value[key]) === false
+  )
+
+/** What `schemas`, which are alternatives, say about one object or array of the payload. */
+const shapeOf = (schemas: ReadonlyArray<unknown>, value: object, root: Node) => {
+  const type = Array.isArray(value) ? "array" : "object"
+  const seen = new Set<unknown>()
+  const all = schemas.flatMap((s) => members(s, root, seen)).filter((n) => allowsType(n, type))
+  const matching = all.filter((node) => !contradicts(node, record(value)))
+  const groups = (matching.length > 0 ? matching : all).map((node) => withAllOf(node, root))
+  const nodes = groups.flat()
+  const entries = (keyword: string) => nodes.flatMap((n) => Object.entries(record(n[keyword])))
+  const own = (from: ReadonlyArray<Node>, key: string) =>
+    from.map((n) => record(n["properties"])).flatMap((p) => (Object.hasOwn(p, key) ? [p[key]] : []))
+  const patterns = entries("patternProperties")
+  const declared = (key: string): ReadonlyArray<unknown> => [
+    ...own(nodes, key),
+    ...patterns.filter(([source]) => new RegExp(source, "u").test(key)).map(([, schema]) => schema)
+  ]
+  return {
+    closed:
+      groups.length > 0 &&
+      groups.every((group) => group.some((node) => node["additionalProperties"] === false)),
+    accepted: () => [...new Set(entries("properties").map(([key]) => key))],
+    acceptedPatterns: patterns.map(([source]) => source),
+    declares: (key: string) => declared(key).length > 0,
+    isAbsentWhenNull: (key: string) =>
+      own(all, key).length > 0 &&
+      !declared(key).some((schema) => acceptsNull(schema, root)) &&
+      !groups.every((group) => group.some((node) => list(node["required"]).includes(key))),
+    child: (key: string | number): ReadonlyArray<unknown> => {
+      if (Predicate.isNumber(key)) {
+        return nodes.flatMap((node) => list(node["prefixItems"])[key] ?? node["items"] ?? [])
+      }
+      const found = declared(key)
+      return found.length > 0 ? found : nodes.flatMap((node) => node["additionalProperties"] || [])
+    }
+  }
+}
+
+const isContainer = Predicate.isObjectOrArray
+
+/** Every level of `payload` with unknown keys. Only `additionalProperties: false` closes a level. */
+export const unknownKeys = (payload: unknown, jsonSchema: Node): ReadonlyArray<Level> => {
+  const levels: Array<Level> = []
+  const visit = (value: unknown, schemas: ReadonlyArray<unknown>, path: Path): void => {
+    if (!isContainer(value) || schemas.length === 0 || path.length > MAX_DEPTH) return
+    const shape = shapeOf(schemas, value, jsonSchema)
+    if (shape.closed && !Array.isArray(value)) {
+      const unknown = Object.keys(value).filter((key) => !shape.declares(key))
+      const { accepted, acceptedPatterns } = shape
+      if (unknown.length > 0) levels.push({ path, unknown, accepted: accepted(), acceptedPatterns })
+    }
+    for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (isContainer(child)) visit(child, shape.child(key), [...path, key])
+    }
+  }
+  visit(payload, [jsonSchema], [])
+  return levels
+}
+
+/**
+ * Drops each `null` that stands for "not given": several clients send one for every optional
+ * parameter. Returns `payload` itself when there is none.
+ */
+export const withoutAbsentNulls = (payload: unknown, jsonSchema: Node): unknown => {
+  let dropped = false
+  const visit = (value: unknown, schemas: ReadonlyArray<unknown>, depth: number): unknown => {
+    if (!isContainer(value) || schemas.length === 0 || depth > MAX_DEPTH) return value
+    const shape = shapeOf(schemas, value, jsonSchema)
+    if (Array.isArray(value)) return value.map((item, i) => visit(item, shape.child(i), depth + 1))
+    const entries = Object.entries(value)
+    const kept = entries.filter(([key, child]) => child !== null || !shape.isAbsentWhenNull(key))
+    dropped ||= kept.length < entries.length
+    return Object.fromEntries(
+      kept.map(([k, child]) => [k, visit(child, shape.child(k), depth + 1)])
+    )
+  }
+  const result = visit(payload, [jsonSchema], 0)
+  return dropped ? result : payload
+}
+
+/** A path as an agent would write it: `items[0].name`. */
+export const formatPath = (path: ReadonlyArray<PropertyKey>): string =>
+  truncate(
+    path
+      .map((key, i) => (Predicate.isNumber(key) ? `[${key}]` : `${i > 0 ? "." : ""}${String(key)}`))
+      .join("")
+  )
+
+/** Formats the first items of a list, and counts the rest. */
+export const formatSome = <A>(
+  items: ReadonlyArray<A>,
+  format: (item: A) => string
+): Array<string> => [
+  ...items.slice(0, MAX_SHOWN).map(format),
+  ...(items.length > MAX_SHOWN ? [`and ${items.length - MAX_SHOWN} more`] : [])
+]
+
+/** One line a level, naming its unknown and its accepted keys. */
+export const formatUnknownKeys = (
+  levels: ReadonlyArray<Level>,
+  options?: { readonly echoLimit?: number | undefined }
+): string =>
+  formatSome(levels, ({ accepted, acceptedPatterns, path, unknown }) => {
+    const keys = formatSome(unknown, (key) => JSON.stringify(truncate(key, options?.echoLimit)))
+    const where = path.length === 0 ? "" : ` in ${formatPath(path)}`
+    const names = [...accepted, ...acceptedPatterns.map((source) => `keys matching /${source}/`)]
+    const none = path.length === 0 ? "This tool takes no parameters." : "It takes no keys."
+    const instead =
+      names.length === 0 ? none : `Accepted: ${truncate(names.join(", "), MAX_ACCEPTED_LENGTH)}.`
+    return `Unknown ${unknown.length === 1 ? "key" : "keys"} ${keys.join(", ")}${where}. ${instead}`
+  }).join("\n")

@@ -1,0 +1,90 @@
+import { Array as Arr, Equal, Schema } from "effect"
+import { dereference, list, literals, members, type Node, record } from "./jsonSchemaNodes.ts"
+
+/** The JSON Schema of a schema's wire form. Names used once are inlined, as some clients mishandle `$ref`. */
+export const fromSchema = (
+  schema: Schema.Constraint,
+  options: { readonly strict: boolean }
+): Node => {
+  const document = Schema.toJsonSchemaDocument(schema, {
+    onExcessProperty: options.strict ? "error" : "ignore",
+    referencePolicy: ({ identifier, occurrences }) => (occurrences > 1 ? identifier : undefined)
+  })
+  if (Object.keys(document.definitions).length === 0) return document.schema
+  const definitions = { $defs: document.definitions }
+  return { ...dereference(document.schema, definitions), ...definitions }
+}
+
+const propertiesOf = (node: Node): Node => record(node["properties"])
+
+/** The members of a root that is a union of objects. */
+const objectMembers = (root: Node): ReadonlyArray<Node> | undefined => {
+  if (!("anyOf" in root || "oneOf" in root)) return undefined
+  const found = members(root, root)
+  return found.every((member) => member["type"] === "object") ? found : undefined
+}
+
+/** The required key whose literal values tell the members apart. */
+const discriminatorOf = (union: ReadonlyArray<Node>): string | undefined =>
+  Object.keys(propertiesOf(record(union[0]))).find((key) => {
+    const values = union.map((member) =>
+      list(member["required"]).includes(key)
+        ? literals(record(propertiesOf(member)[key]))
+        : undefined
+    )
+    return !values.includes(undefined) && new Set(values.flat()).size === values.flat().length
+  })
+
+const describeMember = (member: Node, discriminator: string | undefined): string => {
+  const keys = Object.keys(propertiesOf(member)).filter((key) => key !== discriminator)
+  const shown = keys.map((key) => (list(member["required"]).includes(key) ? key : `${key}?`))
+  const tag = record(discriminator === undefined ? undefined : propertiesOf(member)[discriminator])
+  const label = literals(tag)
+    ?.map((value) => JSON.stringify(value))
+    .join(" or ")
+  const about = member["description"] ?? tag["description"]
+  return `${label ? `${label} takes ` : ""}{ ${shown.join(", ")} }${about ? `: ${String(about)}` : ""}`
+}
+
+/**
+ * Serves a union of objects as one flat object, because clients drop a root `anyOf`. The flat
+ * schema is looser than the union, so a description says which keys go together.
+ */
+export const objectRooted = (root: Node): Node => {
+  const union = objectMembers(root)
+  if (union === undefined) return root
+  const discriminator = discriminatorOf(union)
+  const guide = union.map((member) => describeMember(member, discriminator)).join("\n")
+  const byKey = new Map<string, Array<Node>>()
+  for (const [key, schema] of union.flatMap((member) => Object.entries(propertiesOf(member)))) {
+    byKey.set(key, [...(byKey.get(key) ?? []), record(schema)])
+  }
+  const merge = (key: string, schemas: ReadonlyArray<Node>): Node => {
+    if (key === discriminator) {
+      const types = Arr.dedupe(schemas.map((schema) => schema["type"] ?? "string"))
+      const values = schemas.flatMap((schema) => literals(schema) ?? [])
+      return { type: types.length === 1 ? types[0] : types, enum: values, description: guide }
+    }
+    const distinct = Arr.dedupeWith(schemas, Equal.equals)
+    return distinct.length === 1 ? record(distinct[0]) : { anyOf: distinct }
+  }
+  const { anyOf: _anyOf, oneOf: _oneOf, ...rest } = root
+  const description = [root["description"], `Give one of:\n${guide}`].filter(Boolean).join("\n")
+  return {
+    ...rest,
+    ...(discriminator === undefined && { description }),
+    type: "object",
+    properties: Object.fromEntries([...byKey].map(([key, all]) => [key, merge(key, all)])),
+    required: [...byKey.keys()].filter((key) =>
+      union.every((member) => list(member["required"]).includes(key))
+    ),
+    additionalProperties: union.some((member) => member["additionalProperties"] !== false)
+  }
+}
+
+/** The `outputSchema` for a result. Only an object root is valid on every revision. */
+export const output = (schema: Schema.Constraint): Node | undefined => {
+  const root = fromSchema(schema, { strict: false })
+  if (root["type"] === "object") return root
+  return objectMembers(root) === undefined ? undefined : { type: "object", ...root }
+}

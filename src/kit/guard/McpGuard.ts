@@ -1,0 +1,27 @@
+import type * as McpStdio from "../McpStdio.ts"
+import type { Server } from "../Server.ts"
+import { divertStdout } from "./divertStdout.ts"
+import * as ProcessGuard from "./ProcessGuard.ts"
+
+export interface Options
+  extends Omit<ProcessGuard.Options, "load">, Omit<McpStdio.Options, "onReady"> {
+  /** Must be an `import()`: a static import would run before the guards. */
+  readonly load: () => Promise<{ readonly server: Server }>
+}
+
+/**
+ * Keeps stdout for the protocol, installs the crash guards, then loads the server and serves it
+ * over stdio. A stray error ends the process before the server is ready, and is only logged after.
+ */
+export const run = ({ drainDeadline, load, policy, ...options }: Options): Promise<void> => {
+  const write = divertStdout()
+  return ProcessGuard.run({
+    ...options,
+    policy: { onUncaught: "exitBeforeConnect", onRejection: "exitBeforeConnect", ...policy },
+    load: async ({ markConnected }) => {
+      const { server } = await load()
+      const { main } = await import("../McpStdio.ts")
+      main(server, write, { drainDeadline, onReady: markConnected })
+    }
+  })
+}

@@ -1,0 +1,3 @@
+// Nothing here may import Effect or the server: the guards must be in place before either loads.
+export * as McpGuard from "./McpGuard.ts"
+export * as ProcessGuard from "./ProcessGuard.ts"

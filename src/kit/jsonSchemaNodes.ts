@@ -1,0 +1,40 @@
+import { JsonPointer, Predicate } from "effect"
+
+export type Node = Readonly<Record<string, unknown>>
+
+export const record = (value: unknown): Node => (Predicate.isObject(value) ? value : {})
+
+export const list = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
+
+/** A node with its local `$ref` replaced by what that names. */
+export const dereference = (schema: unknown, root: Node): Node => {
+  const { $ref, ...rest } = record(schema)
+  if (!Predicate.isString($ref) || !$ref.startsWith("#")) return record(schema)
+  const tokens = decodeURIComponent($ref).split("/").slice(1).map(JsonPointer.unescapeToken)
+  const target = record(tokens.reduce<unknown>((node, token) => record(node)[token], root))
+  // Returning the target itself lets callers spot a cycle by identity.
+  return Object.keys(rest).length === 0 ? target : { ...target, ...rest }
+}
+
+/** The members of a union, with nested unions and references opened; any other node is its own member. */
+export const members = (schema: unknown, root: Node, seen = new Set<unknown>()): Array<Node> => {
+  if (seen.has(schema)) return []
+  seen.add(schema)
+  const node = dereference(schema, root)
+  const branches = list(node["anyOf"] ?? node["oneOf"])
+  if (branches.length === 0)
+    return "$ref" in node && node !== schema ? members(node, root, seen) : [node]
+  return branches.flatMap((branch) => members(branch, root, seen))
+}
+
+/** The values that a node lists, or `undefined` when it takes others too. */
+export const literals = (node: Node): ReadonlyArray<unknown> | undefined =>
+  "const" in node ? [node["const"]] : Array.isArray(node["enum"]) ? node["enum"] : undefined
+
+export const allowsType = (node: Node, type: string): boolean =>
+  node["type"] === undefined || [node["type"]].flat().includes(type)
+
+export const acceptsNull = (schema: unknown, root: Node): boolean =>
+  members(schema, root).some(
+    (node) => allowsType(node, "null") && (literals(node)?.includes(null) ?? true)
+  )

@@ -1,0 +1,110 @@
+import { type Duration, Effect, Option, Predicate, Schema } from "effect"
+import { truncate } from "../ToolFailure.ts"
+import * as Inbox from "./Inbox.ts"
+import { McpTestError, type RpcError } from "./McpTestError.ts"
+
+export type Fields = Readonly<Record<string, unknown>>
+
+export interface Message {
+  readonly jsonrpc: "2.0"
+  readonly id?: string | number | null
+  readonly method?: string
+  readonly params?: Fields
+  readonly result?: Fields
+  readonly error?: RpcError
+}
+
+/** The client's end of a JSON-RPC conversation, over any transport. */
+export interface JsonRpcPeer {
+  /** Sends text as it is, for what a client should never send. Over stdio, end it with a newline. */
+  readonly sendRaw: (text: string) => Effect.Effect<void, McpTestError>
+  readonly send: (message: Omit<Message, "jsonrpc">) => Effect.Effect<void, McpTestError>
+  readonly notify: (method: string, params?: Fields) => Effect.Effect<void, McpTestError>
+  /** Sends a request, and leaves the wait for its response to the caller. */
+  readonly startRequest: (
+    method: string,
+    params?: Fields
+  ) => Effect.Effect<
+    { readonly id: number; readonly response: Effect.Effect<Message, McpTestError> },
+    McpTestError
+  >
+  /** The result of a request. An error response fails with the reason `ErrorResponse`. */
+  readonly request: (method: string, params?: Fields) => Effect.Effect<Fields, McpTestError>
+  /** The first message from the server that matches, among those from index `from` of `sentSoFar` on. */
+  readonly awaitMessage: Inbox.Inbox<Message>["wait"]
+  readonly awaitOutboundMethod: (method: string) => Effect.Effect<Message, McpTestError>
+  /** Every message that the server has sent. */
+  readonly sentSoFar: Effect.Effect<ReadonlyArray<Message>>
+}
+
+/** What a transport calls. */
+export interface Receiver {
+  /** One line or event from the server. Anything but JSON-RPC fails every wait. */
+  readonly receive: (text: string) => void
+  readonly fail: (error: McpTestError) => void
+}
+
+const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
+
+const isMessage = (value: unknown): value is Message =>
+  Predicate.isObject(value) && value["jsonrpc"] === "2.0"
+
+export const strayOutput = (text: string): McpTestError =>
+  new McpTestError({
+    reason: "NotJsonRpc",
+    message: `The server wrote something other than JSON-RPC to stdout: ${JSON.stringify(truncate(text))}`
+  })
+
+export const make = (options: {
+  readonly write: JsonRpcPeer["sendRaw"]
+  readonly timeout: Duration.Input
+  /** Merged into the `_meta` of every request and notification. */
+  readonly meta?: Fields | undefined
+}): { readonly peer: JsonRpcPeer; readonly receiver: Receiver } => {
+  const inbox = Inbox.make<Message>(options.timeout)
+  let nextId = 1
+  let broken = false
+
+  const send: JsonRpcPeer["send"] = (message) =>
+    options.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+  const withMeta = (params: Fields = {}): Fields =>
+    options.meta
+      ? { ...params, _meta: { ...options.meta, ...(params["_meta"] as Fields) } }
+      : params
+  const startRequest: JsonRpcPeer["startRequest"] = (method, params) =>
+    Effect.suspend(() => {
+      const id = nextId++
+      const isResponse = (message: Message) => message.id === id && message.method === undefined
+      const response = inbox.wait(`the response to ${method}`, isResponse, inbox.items.length)
+      return Effect.as(send({ id, method, params: withMeta(params) }), { id, response })
+    })
+
+  const peer: JsonRpcPeer = {
+    sendRaw: options.write,
+    send,
+    notify: (method, params) => send({ method, params: withMeta(params) }),
+    startRequest,
+    request: Effect.fnUntraced(function* (method, params) {
+      const { error, result } = yield* (yield* startRequest(method, params)).response
+      if (error === undefined) return result ?? {}
+      const message = `${method} failed with ${error.code}: ${error.message}`
+      return yield* new McpTestError({ reason: "ErrorResponse", message, error })
+    }),
+    awaitMessage: inbox.wait,
+    awaitOutboundMethod: (method) => inbox.wait(method, (message) => message.method === method),
+    sentSoFar: Effect.sync(() => [...inbox.items])
+  }
+  const receiver: Receiver = {
+    receive: (text) => {
+      if (broken || text.trim() === "") return
+      const messages = [Option.getOrUndefined(parseJson(text))].flat()
+      if (messages.every(isMessage)) messages.forEach(inbox.add)
+      else receiver.fail(strayOutput(text))
+    },
+    fail: (error) => {
+      broken = true
+      inbox.fail(error)
+    }
+  }
+  return { peer, receiver }
+}

@@ -1,0 +1,180 @@
+import { type Duration, Effect, Predicate } from "effect"
+import type { McpProtocol } from "effect/ai"
+import * as JsonRpcPeer from "./JsonRpcPeer.ts"
+import type { Fields } from "./JsonRpcPeer.ts"
+import { McpTestError } from "./McpTestError.ts"
+
+export type { Fields, Message } from "./JsonRpcPeer.ts"
+
+export type Revision = McpProtocol.ProtocolVersion
+
+export const revisions: ReadonlyArray<Revision> = [
+  "2026-07-28",
+  "2025-11-25",
+  "2025-06-18",
+  "2025-03-26",
+  "2024-11-05"
+]
+
+export interface Options {
+  /** Default `"2025-11-25"`. */
+  readonly protocol?: Revision | undefined
+  readonly clientInfo?: { readonly name: string; readonly version: string } | undefined
+  readonly capabilities?: Fields | undefined
+  /** The longest that any one wait takes, in real time. Default 20 seconds. */
+  readonly timeout?: Duration.Input | undefined
+}
+
+export interface Handshake {
+  /** The revision in use, which an older server may choose itself. */
+  readonly protocol: string
+  readonly serverInfo: { readonly name?: string; readonly version?: string }
+  readonly capabilities: Fields
+  readonly instructions: string | undefined
+}
+
+/** An entry of a list, as the server sent it. */
+export interface Listed extends Fields {
+  readonly name: string
+  readonly description?: string
+}
+
+export interface ToolResult extends Fields {
+  readonly isError: boolean
+  readonly content: ReadonlyArray<Fields>
+  readonly structuredContent?: unknown
+  /** The text blocks, joined. */
+  readonly text: string
+}
+
+type Reply<A> = Effect.Effect<A, McpTestError>
+
+/** An MCP client for tests: it shows what the server really sent, and none of its waits can hang. */
+export interface McpConnection extends JsonRpcPeer.JsonRpcPeer {
+  readonly protocol: Revision
+  /** `server/discover` on 2026-07-28, `initialize` before. */
+  readonly handshake: Reply<Handshake>
+  /** Every page of a list, whose entries are under `key`. */
+  readonly listAll: (method: string, key: string) => Reply<ReadonlyArray<Listed>>
+  readonly listTools: Reply<ReadonlyArray<Listed>>
+  readonly listResources: Reply<ReadonlyArray<Listed>>
+  readonly listResourceTemplates: Reply<ReadonlyArray<Listed>>
+  readonly listPrompts: Reply<ReadonlyArray<Listed>>
+  /** Refused arguments give `isError` on every revision, although older ones send a JSON-RPC error. */
+  readonly callTool: (name: string, args?: Fields) => Reply<ToolResult>
+  /** The contents of a resource. */
+  readonly readResource: (uri: string) => Reply<ReadonlyArray<Fields>>
+  readonly getPrompt: (
+    name: string,
+    args?: Readonly<Record<string, string>>
+  ) => Reply<{ readonly messages: ReadonlyArray<Fields>; readonly text: string }>
+  readonly complete: (
+    target: { readonly prompt: string } | { readonly uriTemplate: string },
+    argument: string,
+    value: string
+  ) => Reply<ReadonlyArray<string>>
+}
+
+export const DEFAULT_TIMEOUT: Duration.Input = "20 seconds"
+const INVALID_PARAMS = -32602
+const MAX_PAGES = 1000
+
+const fields = (value: unknown): Fields => (Predicate.isObject(value) ? value : {})
+const items = <A = Fields>(value: unknown): ReadonlyArray<A> => (Array.isArray(value) ? value : [])
+const textOf = (blocks: ReadonlyArray<unknown>): string =>
+  blocks
+    .map((block) => fields(block)["text"])
+    .filter(Predicate.isString)
+    .join("\n")
+
+/** Shapes the result of `tools/call`. */
+export const toToolResult = (result: Fields): ToolResult => {
+  const content = items(result["content"])
+  return { ...result, isError: result["isError"] === true, content, text: textOf(content) }
+}
+
+/** A connection over `write`; the transport hands what the server sends to `receiver`. */
+export const make = (
+  write: JsonRpcPeer.JsonRpcPeer["sendRaw"],
+  options: Options = {}
+): { readonly connection: McpConnection; readonly receiver: JsonRpcPeer.Receiver } => {
+  const { capabilities = {}, protocol = "2025-11-25", timeout = DEFAULT_TIMEOUT } = options
+  const clientInfo = options.clientInfo ?? { name: "test-client", version: "1.0.0" }
+  const isStateless = protocol >= "2026-07-28"
+  const meta = {
+    "io.modelcontextprotocol/protocolVersion": protocol,
+    "io.modelcontextprotocol/clientCapabilities": capabilities,
+    "io.modelcontextprotocol/clientInfo": clientInfo
+  }
+  const { peer, receiver } = JsonRpcPeer.make({
+    write,
+    timeout,
+    meta: isStateless ? meta : undefined
+  })
+
+  const opening = isStateless
+    ? peer.request("server/discover")
+    : peer
+        .request("initialize", { protocolVersion: protocol, capabilities, clientInfo })
+        .pipe(Effect.tap(() => peer.notify("notifications/initialized")))
+
+  const listAll = Effect.fnUntraced(function* (method: string, key: string) {
+    const pages: Array<ReadonlyArray<Listed>> = []
+    let cursor: unknown
+    do {
+      if (pages.length === MAX_PAGES) {
+        const message = `${method} had not ended after ${MAX_PAGES} pages`
+        return yield* new McpTestError({ reason: "TimedOut", message })
+      }
+      const page = yield* peer.request(method, cursor === undefined ? {} : { cursor })
+      pages.push(items(page[key]))
+      cursor = page["nextCursor"]
+    } while (Predicate.isString(cursor))
+    return pages.flat()
+  })
+
+  const connection: McpConnection = {
+    ...peer,
+    protocol,
+    handshake: Effect.map(opening, (result) => ({
+      protocol: String(result["protocolVersion"] ?? protocol),
+      serverInfo: fields(
+        result["serverInfo"] ?? fields(result["_meta"])["io.modelcontextprotocol/serverInfo"]
+      ),
+      capabilities: fields(result["capabilities"]),
+      instructions: Predicate.isString(result["instructions"]) ? result["instructions"] : undefined
+    })),
+    listAll,
+    listTools: listAll("tools/list", "tools"),
+    listResources: listAll("resources/list", "resources"),
+    listResourceTemplates: listAll("resources/templates/list", "resourceTemplates"),
+    listPrompts: listAll("prompts/list", "prompts"),
+    callTool: (name, args = {}) =>
+      peer.request("tools/call", { name, arguments: args }).pipe(
+        Effect.catchIf(
+          ({ error }) => error?.code === INVALID_PARAMS,
+          ({ error }) =>
+            Effect.succeed({ isError: true, content: [{ type: "text", text: error?.message }] })
+        ),
+        Effect.map(toToolResult)
+      ),
+    readResource: (uri) =>
+      Effect.map(peer.request("resources/read", { uri }), (result) => items(result["contents"])),
+    getPrompt: (name, args = {}) =>
+      Effect.map(peer.request("prompts/get", { name, arguments: args }), (result) => {
+        const messages = items(result["messages"])
+        return { messages, text: textOf(messages.map((message) => message["content"])) }
+      }),
+    complete: (target, name, value) => {
+      const ref =
+        "prompt" in target
+          ? { type: "ref/prompt", name: target.prompt }
+          : { type: "ref/resource", uri: target.uriTemplate }
+      return Effect.map(
+        peer.request("completion/complete", { ref, argument: { name, value } }),
+        (result) => items<string>(fields(result["completion"])["values"])
+      )
+    }
+  }
+  return { connection, receiver }
+}

@@ -1,0 +1,109 @@
+import * as NodeChildProcessSpawner from "@effect/platform-node/NodeChildProcessSpawner"
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodePath from "@effect/platform-node/NodePath"
+import { type Cause, Effect, Fiber, Layer, Queue, type Scope, Stream } from "effect"
+import { ChildProcess } from "effect/process"
+import * as Inbox from "./Inbox.ts"
+import * as McpConnection from "./McpConnection.ts"
+import { McpTestError } from "./McpTestError.ts"
+
+export interface Command {
+  readonly command: string
+  readonly args?: ReadonlyArray<string> | undefined
+  readonly cwd?: string | undefined
+  /** Added to this process's environment, unless `extendEnv` is `false`. */
+  readonly env?: Record<string, string | undefined> | undefined
+  readonly extendEnv?: boolean | undefined
+}
+
+export interface McpProcess extends McpConnection.McpConnection {
+  readonly pid: number
+  readonly closeStdin: Effect.Effect<void>
+  /** Waits for the exit: the code, or the name of the signal that ended the process. */
+  readonly exitCode: Effect.Effect<number | string, McpTestError>
+  /** The end of what the server wrote to stderr. */
+  readonly stderrSoFar: Effect.Effect<string>
+  /** Waits for stderr, which can arrive after a response that was written later. */
+  readonly stderrUntil: (
+    matches: (stderr: string) => boolean
+  ) => Effect.Effect<string, McpTestError>
+}
+
+const STDERR_KEPT = 64 * 1024
+
+const spawner = NodeChildProcessSpawner.layer.pipe(
+  Layer.provide([NodeFileSystem.layer, NodePath.layer])
+)
+
+/** The command that runs a built bundle on this Node. */
+export const node = (file: string): Command => ({ command: process.execPath, args: [file] })
+
+/** Starts a stdio server. Closing the scope ends it, and the processes that it started. */
+export const spawn = Effect.fnUntraced(function* (
+  { args = [], command, extendEnv = true, ...rest }: Command,
+  options: McpConnection.Options = {}
+): Effect.fn.Return<McpProcess, McpTestError, Scope.Scope> {
+  const timeout = options.timeout ?? McpConnection.DEFAULT_TIMEOUT
+  const stdin = yield* Queue.unbounded<Uint8Array, Cause.Done>()
+  const { connection, receiver } = McpConnection.make(
+    (text) => Effect.asVoid(Queue.offer(stdin, Buffer.from(text))),
+    options
+  )
+  const child = yield* ChildProcess.make(command, args, {
+    ...rest,
+    extendEnv,
+    forceKillAfter: "1 second"
+  }).pipe(
+    Effect.provide(spawner),
+    Effect.mapError(
+      (error) =>
+        new McpTestError({
+          reason: "ServerStopped",
+          message: `Could not start ${command}: ${error.message}`
+        })
+    )
+  )
+
+  let stderr = ""
+  const stderrChunks = Inbox.make<void>(timeout)
+  const read = <E>(stream: Stream.Stream<string, E>, onText: (text: string) => void) =>
+    Stream.runForEach(stream, (text) => Effect.sync(() => onText(text))).pipe(
+      Effect.ignore,
+      Effect.forkScoped
+    )
+  yield* Stream.run(Stream.fromQueue(stdin), child.stdin).pipe(Effect.ignore, Effect.forkScoped)
+  const readers = [
+    yield* read(child.stdout.pipe(Stream.decodeText(), Stream.splitLines), receiver.receive),
+    yield* read(Stream.decodeText(child.stderr), (text) => {
+      stderr = (stderr + text).slice(-STDERR_KEPT)
+      stderrChunks.add()
+    })
+  ]
+
+  const exited = yield* Effect.gen(function* () {
+    const status = yield* Effect.orDie(child.exitStatus)
+    // The pipes outlive the server when a process that it started holds them.
+    yield* Effect.ignore(
+      Effect.raceFirst(Fiber.awaitAll(readers), Inbox.deadline("output", "500 millis"))
+    )
+    const code = status._tag === "Exited" ? status.code : status.signal
+    const message = `The server exited (${code}).\n${stderr}`.trimEnd()
+    const stopped = new McpTestError({ reason: "ServerStopped", message })
+    receiver.fail(stopped)
+    stderrChunks.fail(stopped)
+    return code
+  }).pipe(Effect.forkScoped)
+
+  return {
+    ...connection,
+    pid: child.pid,
+    closeStdin: Effect.asVoid(Queue.end(stdin)),
+    exitCode: Effect.raceFirst(Fiber.join(exited), Inbox.deadline("the server to exit", timeout)),
+    stderrSoFar: Effect.sync(() => stderr),
+    stderrUntil: (matches) =>
+      Effect.map(
+        stderrChunks.wait("stderr", () => matches(stderr)),
+        () => stderr
+      )
+  }
+})

@@ -1,0 +1,6 @@
+export * as McpConnection from "./McpConnection.ts"
+export * as McpHarness from "./McpHarness.ts"
+export * as McpProbe from "./McpProbe.ts"
+export * as McpProcess from "./McpProcess.ts"
+export { McpTestError } from "./McpTestError.ts"
+export * as McpToolAudit from "./McpToolAudit.ts"

@@ -1,0 +1,69 @@
+import type { Effect } from "effect"
+import * as fs from "node:fs"
+import { dirname, join } from "node:path"
+import type { UserError } from "../UserError.ts"
+import { type FileChange, tryFiles } from "./resolve.ts"
+
+/** Through a rename, so that a full disk or a crash cannot leave the user's file cut short. */
+const replace = (link: string, content: Buffer): void => {
+  const file = fs.realpathSync(link)
+  const temporary = `${file}.${process.pid}.tmp`
+  try {
+    fs.writeFileSync(temporary, content, { mode: fs.statSync(file).mode })
+    fs.renameSync(temporary, file)
+  } finally {
+    fs.rmSync(temporary, { force: true })
+  }
+}
+
+const create = (
+  file: string,
+  content: Buffer,
+  mode: number | undefined,
+  undo: Array<() => void>
+): void => {
+  const firstNewFolder = fs.mkdirSync(dirname(file), { recursive: true })
+  if (firstNewFolder) undo.push(() => fs.rmSync(firstNewFolder, { recursive: true }))
+  // "wx" refuses a file that appeared after the plan was resolved.
+  const descriptor = fs.openSync(file, "wx", mode)
+  undo.push(() => fs.rmSync(file))
+  try {
+    fs.writeFileSync(descriptor, content)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+/**
+ * Makes all of the changes, or none. It is synchronous on purpose: Ctrl-C is then handled before
+ * or after it, never in the middle.
+ */
+export const apply = (
+  root: string,
+  changes: ReadonlyArray<FileChange>
+): Effect.Effect<void, UserError> =>
+  tryFiles("write, so nothing was changed", () => {
+    const undo: Array<() => void> = []
+    try {
+      for (const { after, before, mode, path } of changes) {
+        const file = join(root, path)
+        if (before === undefined) {
+          if (after) create(file, after, mode, undo)
+        } else if (after === undefined) {
+          const { mode } = fs.statSync(file)
+          fs.rmSync(file)
+          undo.push(() => fs.writeFileSync(file, before, { mode }))
+        } else {
+          replace(file, after)
+          undo.push(() => replace(file, before))
+        }
+      }
+    } catch (error) {
+      for (const step of undo.toReversed()) step()
+      throw error
+    }
+  })
+
+/** The changes that put everything back. */
+export const invert = (changes: ReadonlyArray<FileChange>): ReadonlyArray<FileChange> =>
+  changes.map((change) => ({ ...change, before: change.after, after: change.before })).toReversed()

@@ -1,0 +1,90 @@
+import { Effect, Predicate } from "effect"
+import { lstatSync, readFileSync, statSync } from "node:fs"
+import { join, posix } from "node:path"
+import { UserError } from "../UserError.ts"
+import type { Plan } from "./Plan.ts"
+
+/** One file before and after a plan; `undefined` where it does not exist. */
+export interface FileChange {
+  readonly path: string
+  readonly before: Buffer | undefined
+  readonly after: Buffer | undefined
+  readonly mode?: number | undefined
+  readonly secret?: boolean | undefined
+}
+
+/** Turns a failure of the file system into a message. */
+export const tryFiles = <A>(action: string, run: () => A): Effect.Effect<A, UserError> =>
+  Effect.try({
+    try: run,
+    catch: (cause) =>
+      cause instanceof UserError
+        ? cause
+        : new UserError({
+            message: `Could not ${action}: ${Predicate.isError(cause) ? cause.message : cause}`
+          })
+  })
+
+/** The file or link that stands where `path` needs a folder. */
+const blockedFolder = (root: string, path: string): string | undefined => {
+  const parent = posix.dirname(path)
+  if (parent === ".") return undefined
+  const above = blockedFolder(root, parent)
+  if (above !== undefined || !exists(join(root, parent))) return above
+  return statSync(join(root, parent), { throwIfNoEntry: false })?.isDirectory() ? undefined : parent
+}
+
+/** Unlike `existsSync`, true for a link that leads nowhere. */
+const exists = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined
+
+const collisionsOf = (root: string, plan: Plan): ReadonlyArray<string> => {
+  const found = plan.flatMap((change) => {
+    if (change._tag !== "Write") return []
+    const blocked = blockedFolder(root, change.path)
+    if (blocked !== undefined) return blocked
+    return !change.overwrite && exists(join(root, change.path)) ? change.path : []
+  })
+  return [...new Set(found)]
+}
+
+export const collision = (root: string, paths: ReadonlyArray<string>): UserError =>
+  new UserError({
+    message: `Nothing was written, because ${root} already holds:\n${paths.map((path) => `  ${path}`).join("\n")}`,
+    fix: `Move ${paths.length === 1 ? "it" : "them"} away, or choose another name or folder.`
+  })
+
+/** Reads what the plan touches, and works out each file's new content. It writes nothing. */
+export const resolve = (
+  root: string,
+  plan: Plan
+): Effect.Effect<ReadonlyArray<FileChange>, UserError> =>
+  tryFiles(`read ${root}`, () => {
+    const collisions = collisionsOf(root, plan)
+    if (collisions.length > 0) throw collision(root, collisions)
+
+    const files = new Map<string, FileChange>()
+    for (const change of plan) {
+      const { path } = change
+      const earlier = files.get(path)
+      const file = join(root, path)
+      const before = earlier ? earlier.before : exists(file) ? readFileSync(file) : undefined
+      if (change._tag === "Delete") {
+        files.set(path, { path, before, after: undefined })
+        continue
+      }
+      const current = earlier ? earlier.after : before
+      const content = change._tag === "Write" ? change.content : change.edit(current?.toString())
+      if (content instanceof UserError) throw content
+      const secret = earlier?.secret || (change._tag === "Edit" && change.secret)
+      files.set(path, {
+        path,
+        before,
+        after: Buffer.from(content),
+        mode: change.mode ?? earlier?.mode,
+        secret
+      })
+    }
+    return [...files.values()].filter(({ after, before }) =>
+      before && after ? !before.equals(after) : before !== after
+    )
+  })

@@ -1,0 +1,81 @@
+import { Effect, Predicate, Schema } from "effect"
+import { createHash } from "node:crypto"
+import type { Content } from "../plan/Plan.ts"
+import { UserError } from "../UserError.ts"
+import { parseJson } from "./json.ts"
+import { PACKAGE_MANAGERS } from "./packageManager.ts"
+
+export const MANIFEST_FILE = "effect-mcp.json"
+export const FORMAT = 1
+
+export const TEMPLATES = ["starter", "empty"] as const
+
+/** Commands delete and replace the files that the manifest names, so a path cannot leave the project. */
+const ProjectPath = Schema.String.check(
+  Schema.makeFilter((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|:/.test(path), {
+    expected: "a path inside the project"
+  })
+)
+
+const Hashes = Schema.Record(Schema.String, Schema.String).check(
+  Schema.isPropertyNames(ProjectPath)
+)
+
+/** Keys beyond these belong to single commands, which decode their own. */
+export const Manifest = Schema.StructWithRest(
+  Schema.Struct({
+    format: Schema.Literal(FORMAT),
+    /** The version of create-effect-mcp that wrote the managed files. */
+    generator: Schema.String,
+    options: Schema.Struct({
+      template: Schema.Literals(TEMPLATES),
+      packageManager: Schema.Literals(PACKAGE_MANAGERS)
+    }),
+    features: Schema.Array(Schema.String),
+    /** What the build bundles: `dist/<key>.js` from each source file. */
+    entries: Schema.Record(Schema.String, Schema.String),
+    managed: Hashes,
+    generated: Hashes
+  }),
+  [Schema.Record(Schema.String, Schema.Unknown)]
+)
+
+export type Manifest = typeof Manifest.Type
+
+/** The same for either line end, since git may change them on checkout. */
+export const hash = (content: Content): string =>
+  createHash("sha256")
+    .update(Buffer.from(content).toString("latin1").replaceAll("\r\n", "\n"), "latin1")
+    .digest("hex")
+    .slice(0, 16)
+
+const RESTORE = `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
+
+export const parseManifest = Effect.fnUntraced(function* (
+  file: string,
+  text: string
+): Effect.fn.Return<Manifest, UserError> {
+  const json = parseJson(file, text)
+  if (json instanceof UserError)
+    return yield* new UserError({ message: json.message, fix: RESTORE })
+  if (Predicate.isNumber(json["format"]) && json["format"] > FORMAT) {
+    return yield* new UserError({
+      message: `${file} has format ${json["format"]}, from a newer create-effect-mcp; this one reads format ${FORMAT}.`,
+      fix: "Install the newer create-effect-mcp."
+    })
+  }
+  return yield* Schema.decodeUnknownEffect(Manifest)(json).pipe(
+    Effect.mapError(
+      (error) => new UserError({ message: `${file} is damaged: ${error.message}`, fix: RESTORE })
+    )
+  )
+})
+
+const sorted = (hashes: Manifest["managed"]): Manifest["managed"] =>
+  Object.fromEntries(Object.entries(hashes).sort(([a], [b]) => (a < b ? -1 : 1)))
+
+/** Hashes are sorted, so that changes made on two branches merge. */
+export const printManifest = (manifest: Manifest): string => {
+  const { generated, managed, ...rest } = manifest
+  return `${JSON.stringify({ ...rest, managed: sorted(managed), generated: sorted(generated) }, null, 2)}\n`
+}

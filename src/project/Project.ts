@@ -1,0 +1,59 @@
+import { Effect } from "effect"
+import { existsSync, readFileSync } from "node:fs"
+import { dirname, join, resolve } from "node:path"
+import { tryFiles } from "../plan/resolve.ts"
+import { UserError } from "../UserError.ts"
+import { parseJson } from "./json.ts"
+import { hash, type Manifest, MANIFEST_FILE, parseManifest } from "./Manifest.ts"
+
+export interface Project {
+  readonly root: string
+  readonly manifest: Manifest
+  readonly packageJson: Readonly<Record<string, unknown>>
+  /** The package's name. */
+  readonly name: string
+}
+
+/** The root of the project that `folder` is in. */
+export const findRoot = (folder: string): string | undefined => {
+  const start = resolve(folder)
+  if (existsSync(join(start, MANIFEST_FILE))) return start
+  return dirname(start) === start ? undefined : findRoot(dirname(start))
+}
+
+export const requireRoot = (folder: string): Effect.Effect<string, UserError> =>
+  Effect.suspend(() => {
+    const root = findRoot(folder)
+    if (root !== undefined) return Effect.succeed(root)
+    return Effect.fail(
+      new UserError({
+        message: `${resolve(folder)} is not inside a project: no ${MANIFEST_FILE} there or above.`,
+        fix: "Change to the project's folder, or create one: create-effect-mcp my-server"
+      })
+    )
+  })
+
+const readText = (file: string) => tryFiles(`read ${file}`, () => readFileSync(file, "utf8"))
+
+/** Opens the project that `folder` is in. */
+export const openProject = Effect.fnUntraced(function* (
+  folder: string = process.cwd()
+): Effect.fn.Return<Project, UserError> {
+  const root = yield* requireRoot(folder)
+  const [manifestFile, packageFile] = [join(root, MANIFEST_FILE), join(root, "package.json")]
+  const manifest = yield* parseManifest(manifestFile, yield* readText(manifestFile))
+  const packageJson = parseJson(packageFile, yield* readText(packageFile))
+  if (packageJson instanceof UserError) return yield* packageJson
+  return { root, manifest, packageJson, name: String(packageJson["name"]) }
+})
+
+/** How a file compares with what was last written there. A file that we never wrote counts as edited. */
+export const stateOf = (
+  { manifest, root }: Project,
+  path: string
+): "untouched" | "edited" | "missing" => {
+  const file = join(root, path)
+  if (!existsSync(file)) return "missing"
+  const recorded = manifest.managed[path] ?? manifest.generated[path]
+  return hash(readFileSync(file)) === recorded ? "untouched" : "edited"
+}

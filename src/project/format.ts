@@ -1,0 +1,40 @@
+import { Effect, Predicate } from "effect"
+import { existsSync, readFileSync } from "node:fs"
+import { createRequire } from "node:module"
+import { join } from "node:path"
+import { pathToFileURL } from "node:url"
+import type * as Oxfmt from "oxfmt"
+import type { Change, Plan, Write } from "../plan/Plan.ts"
+import { UserError } from "../UserError.ts"
+import { installedPackage } from "./installed.ts"
+import { parseJson } from "./json.ts"
+
+const isGeneratedSource = (change: Change): change is Write & { readonly content: string } =>
+  change._tag === "Write" &&
+  change.track === "generated" &&
+  change.path.endsWith(".ts") &&
+  Predicate.isString(change.content)
+
+/** Formats a plan's generated sources with the project's own formatter and settings, once it is installed. */
+export const formatPlan = Effect.fnUntraced(function* (
+  root: string,
+  plan: Plan
+): Effect.fn.Return<Plan, UserError> {
+  const folder = installedPackage(root, "oxfmt")
+  if (folder === undefined || !plan.some(isGeneratedSource)) return plan
+  const configFile = join(root, ".oxfmtrc.json")
+  const config = existsSync(configFile)
+    ? parseJson(configFile, readFileSync(configFile, "utf8"))
+    : {}
+  if (config instanceof UserError) return yield* config
+
+  const entry = pathToFileURL(createRequire(join(folder, "package.json")).resolve("oxfmt")).href
+  const { format }: typeof Oxfmt = yield* Effect.promise(() => import(entry))
+  const formatOne = async (change: Change): Promise<Change> => {
+    if (!isGeneratedSource(change)) return change
+    const { code, errors } = await format(change.path, change.content, config)
+    // The type check that follows explains a syntax error better.
+    return errors.length === 0 ? { ...change, content: code } : change
+  }
+  return yield* Effect.promise(() => Promise.all(plan.map(formatOne)))
+})

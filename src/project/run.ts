@@ -1,0 +1,44 @@
+import { Effect } from "effect"
+import { stripVTControlCharacters } from "node:util"
+import { UserError } from "../UserError.ts"
+
+export interface Program {
+  readonly command: string
+  readonly args: ReadonlyArray<string>
+  readonly cwd: string
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined
+}
+
+export interface Outcome {
+  readonly ok: boolean
+  /** Both streams, in order; or why the program did not start. */
+  readonly output: string
+}
+
+/** Runs a program to its end, with no input. Interruption ends the program. */
+export const attempt = ({ args, command, cwd, env = {} }: Program): Effect.Effect<Outcome> =>
+  Effect.promise(async (cancelSignal) => {
+    const { execa } = await import("execa")
+    const result = await execa(command, args, {
+      cwd,
+      env,
+      cancelSignal,
+      all: true,
+      reject: false,
+      stdin: "ignore"
+    })
+    const why =
+      result.code === "ENOENT"
+        ? `${command} is not installed, or not on PATH.`
+        : result.shortMessage
+    return { ok: !result.failed, output: stripVTControlCharacters(result.all || (why ?? "")) }
+  })
+
+/** Runs a program, and fails with its output unless it succeeds. */
+export const run = (
+  program: Program,
+  failure: { readonly message: string; readonly fix: string }
+): Effect.Effect<string, UserError> =>
+  Effect.flatMap(attempt(program), ({ ok, output }) =>
+    ok ? Effect.succeed(output) : Effect.fail(new UserError({ ...failure, output }))
+  )

@@ -1,0 +1,20 @@
+import { relative, sep } from "node:path"
+
+const quote = (word: string): string => {
+  if (process.platform === "win32")
+    return /^[\w@./:\\-]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
+}
+
+/** A command line that a user can paste into this platform's shell. */
+export const commandLine = (words: ReadonlyArray<string>): string => words.map(quote).join(" ")
+
+/** The `cd` that leads to `folder`, unless the user is there already. */
+export const changeTo = (folder: string): ReadonlyArray<string> => {
+  const path = relative(process.cwd(), folder)
+  return path === "" ? [] : [commandLine(["cd", path.startsWith("-") ? `.${sep}${path}` : path])]
+}
+
+/** A command line that runs `command` in `folder`. */
+export const inFolder = (folder: string, command: string): string =>
+  [...changeTo(folder), command].join(" && ")

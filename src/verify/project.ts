@@ -1,0 +1,95 @@
+import { Effect, Predicate } from "effect"
+import { join } from "node:path"
+import { McpProbe, McpProcess, McpToolAudit } from "#kit/testing"
+import { installedBin } from "../project/installed.ts"
+import { withLock } from "../project/lock.ts"
+import { runScript } from "../project/packageManager.ts"
+import type { Project } from "../project/Project.ts"
+import { run } from "../project/run.ts"
+import { inFolder } from "../project/shell.ts"
+import { step } from "../Steps.ts"
+import { UserError } from "../UserError.ts"
+
+export interface Verified extends McpProbe.Probe {
+  /** The audit's warnings; an error fails the verification. */
+  readonly findings: ReadonlyArray<McpToolAudit.Finding>
+}
+
+const retry = ({ root }: Project): string =>
+  `Retry with: ${inFolder(root, "create-effect-mcp verify")}`
+
+const runBin = (
+  project: Project,
+  message: string,
+  name: string,
+  command: string,
+  args: ReadonlyArray<string>
+) =>
+  Effect.suspend(() => {
+    const { manifest, root } = project
+    const bin = installedBin(root, name, command)
+    if (bin !== undefined) {
+      return run(
+        { command: process.execPath, args: [bin, ...args], cwd: root },
+        { message, fix: retry(project) }
+      )
+    }
+    const fix = `Run: ${inFolder(root, `${manifest.options.packageManager} install && create-effect-mcp verify`)}`
+    return Effect.fail(
+      new UserError({ message: "The project's dependencies are not installed.", fix })
+    )
+  })
+
+export const typeCheck = (project: Project): Effect.Effect<unknown, UserError> =>
+  step(
+    "Type-check",
+    runBin(project, "The type check failed.", "typescript", "tsc", ["--pretty", "false"])
+  )
+
+export const build = (project: Project): Effect.Effect<unknown, UserError> => {
+  const { manifest, packageJson, root } = project
+  const { scripts } = packageJson
+  const message = "The build failed."
+  // Starting a package manager takes longer than the build, so it is used only for a script of the user's.
+  if (Predicate.isObject(scripts) && scripts["build"] === "rolldown -c") {
+    return step("Build", runBin(project, message, "rolldown", "rolldown", ["-c"]))
+  }
+  const command = manifest.options.packageManager
+  const fix = `Retry with: ${inFolder(root, runScript(command, "build"))}`
+  return step("Build", run({ command, args: ["run", "build"], cwd: root }, { message, fix }))
+}
+
+const probe = Effect.fnUntraced(function* (
+  project: Project
+): Effect.fn.Return<Verified, UserError> {
+  const fail = (message: string, output: string) =>
+    new UserError({ message, output, fix: retry(project) })
+  const command = { ...McpProcess.node(join(project.root, "dist", "main.js")), cwd: project.root }
+  const probed = yield* Effect.mapError(McpProbe.initialize(command), (error) =>
+    fail("The built server failed the probe.", error.message)
+  )
+  if (probed.exitCode !== 0) {
+    return yield* fail(
+      `The built server exited with ${probed.exitCode} at the end of input.`,
+      probed.stderr
+    )
+  }
+  const findings = McpToolAudit.check(probed.tools)
+  const errors = findings.filter(({ level }) => level === "error")
+  if (errors.length === 0) return { ...probed, findings }
+  return yield* fail(
+    "The served tools failed the audit.",
+    errors.map(({ fix, id, seen }) => `${id}: ${seen} ${fix}`).join("\n")
+  )
+})
+
+/** Type-checks while it builds, probes and audits. A type error is reported first, as it explains the others. */
+export const verifyProject = (project: Project): Effect.Effect<Verified, UserError> => {
+  const served = Effect.andThen(build(project), step("Probe and audit", probe(project)))
+  const both = Effect.all([Effect.result(typeCheck(project)), Effect.result(served)], {
+    concurrency: 2
+  })
+  return Effect.flatMap(withLock(project.root, both), ([types, verified]) =>
+    Effect.andThen(Effect.fromResult(types), Effect.fromResult(verified))
+  )
+}

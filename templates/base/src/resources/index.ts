@@ -1,0 +1,2 @@
+// Every export is a resource that the server serves.
+export {}

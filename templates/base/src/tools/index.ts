@@ -1,0 +1,2 @@
+// Every export is a tool that the server serves.
+export {}

@@ -1,0 +1,25 @@
+import { defineConfig, type Plugin } from "rolldown"
+import manifest from "./effect-mcp.json" with { type: "json" }
+
+/** Lets dist/ run wherever it is copied, with no package around it. */
+const standalone: Plugin = {
+  name: "standalone",
+  generateBundle() {
+    this.emitFile({ type: "asset", fileName: "package.json", source: '{"type":"module"}\n' })
+  }
+}
+
+// One build an entry, so that none loads code that only another needs.
+export default defineConfig(
+  Object.entries(manifest.entries).map(([name, file]) => ({
+    input: { [name]: file },
+    platform: "node" as const,
+    output: {
+      dir: "dist",
+      chunkFileNames: `chunks/${name}-[name].js`,
+      // Names are kept, so that a stack trace can be read.
+      minify: { mangle: false }
+    },
+    plugins: [standalone]
+  }))
+)

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({
+  test: {
+    include: ["test/e2e/**/*.test.ts"],
+    globalSetup: "test/e2e/setup.ts",
+    maxWorkers: 2,
+    testTimeout: 600_000,
+    hookTimeout: 600_000
+  }
+})
