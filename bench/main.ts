@@ -7,7 +7,9 @@ const figure = (value: number, unit: Row["unit"]): string =>
   `${value.toLocaleString("en", { maximumSignificantDigits: 3 })}${unit === "/s" ? "" : " "}${unit}`
 
 const format = ({ measure, ours, peer, unit }: Row): string => {
-  const beside = peer ? [peer.name, figure(peer.value, unit), (ours / peer.value).toFixed(2)] : ["", "", ""]
+  const beside = peer
+    ? [peer.name, figure(peer.value, unit), (ours / peer.value).toFixed(2)]
+    : ["", "", ""]
   return `| ${[measure, figure(ours, unit), ...beside].join(" | ")} |`
 }
 
@@ -15,17 +17,23 @@ const scenarios = new Map(Object.entries<Scenario>(index))
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...scenarios.keys()]
 const unknown = wanted.filter((name) => !scenarios.has(name))
 if (unknown.length > 0) {
-  console.error(`No scenario ${unknown.join(", ")}. Choose from: ${[...scenarios.keys()].join(", ")}`)
+  console.error(
+    `No scenario ${unknown.join(", ")}. Choose from: ${[...scenarios.keys()].join(", ")}`
+  )
   process.exit(1)
 }
 
 const bench = new Workbench()
 try {
   await bench.setUp()
-  console.log(`Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`)
+  console.log(
+    `Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`
+  )
   for (const name of wanted) {
     const rows = (await scenarios.get(name)?.(bench)) ?? []
-    console.log(`\n### ${name}\n\n| Measure | Ours | Peer | Peer's | Ratio |\n| --- | --- | --- | --- | --- |`)
+    console.log(
+      `\n### ${name}\n\n| Measure | Ours | Peer | Peer's | Ratio |\n| --- | --- | --- | --- | --- |`
+    )
     console.log(rows.map(format).join("\n"))
   }
 } finally {

@@ -36,9 +36,15 @@ export const interleave = async <Name extends string, Sample>(
 export const rows = (
   measure: string,
   unit: Row["unit"],
-  { ours, ...peers }: { readonly ours: ReadonlyArray<number> } & Readonly<Record<string, ReadonlyArray<number>>>
+  {
+    ours,
+    ...peers
+  }: { readonly ours: ReadonlyArray<number> } & Readonly<Record<string, ReadonlyArray<number>>>
 ): ReadonlyArray<Row> => {
   const base = { measure, unit, ours: median(ours) }
-  const compared = Object.entries(peers).map(([name, values]) => ({ ...base, peer: { name, value: median(values) } }))
+  const compared = Object.entries(peers).map(([name, values]) => ({
+    ...base,
+    peer: { name, value: median(values) }
+  }))
   return compared.length > 0 ? compared : [base]
 }

@@ -22,7 +22,12 @@ export interface McpPrompt<R = unknown> extends Description {
 }
 
 /** A prompt. Its `parameters` are a struct, as for a tool, although clients send each as a string. */
-export const make = <S extends Schema.Constraint = Tool.EmptyParams, Completed extends keyof S["Type"] & string = never, R = never, RC = never>(
+export const make = <
+  S extends Schema.Constraint = Tool.EmptyParams,
+  Completed extends keyof S["Type"] & string = never,
+  R = never,
+  RC = never
+>(
   prompt: Description & {
     readonly parameters?: S
     readonly completion?: { readonly [K in Completed]: Completions.Complete<RC> }

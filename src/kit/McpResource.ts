@@ -34,7 +34,12 @@ export const make = <R = never>(resource: Static<R>): Static<R> => resource
  * Resources at every URI that fits a template: `{name}` is one segment and `{+name}` spans slashes.
  * A value that could leave a folder, such as `../x`, never reaches `content`.
  */
-export const template = <const Uri extends string, Completed extends UriTemplate.Variable<Uri> = never, R = never, RC = never>(
+export const template = <
+  const Uri extends string,
+  Completed extends UriTemplate.Variable<Uri> = never,
+  R = never,
+  RC = never
+>(
   resource: Description & {
     readonly uriTemplate: Uri
     readonly completion?: { readonly [K in Completed]: Completions.Complete<RC> }

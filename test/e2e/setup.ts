@@ -10,7 +10,12 @@ const fromTarball = async (project: TestProject) => {
   const packed = join(scratch, "packed")
   mkdirSync(packed)
   await execa("npm", ["pack", "--pack-destination", packed])
-  await execa("npm", ["install", "--prefix", packed, ...readdirSync(packed).map((file) => join(packed, file))])
+  await execa("npm", [
+    "install",
+    "--prefix",
+    packed,
+    ...readdirSync(packed).map((file) => join(packed, file))
+  ])
   const bin = join(packed, "node_modules/create-effect-mcp/bin/create-effect-mcp.js")
   await execa(process.execPath, [bin, "shared", "--yes", "--pm", "npm"], { cwd: scratch })
   project.provide("bin", bin)

@@ -58,7 +58,8 @@ export const makeProject = async (...flags: ReadonlyArray<string>): Promise<stri
 export const runScript = (root: string, script: string) =>
   succeed(exec("npm", ["run", script], { cwd: root }))
 
-export const readText = (root: string, path: string): string => fs.readFileSync(join(root, path), "utf8")
+export const readText = (root: string, path: string): string =>
+  fs.readFileSync(join(root, path), "utf8")
 
 export const writeText = (root: string, path: string, text: string): void => {
   fs.mkdirSync(join(root, path, ".."), { recursive: true })
@@ -71,6 +72,8 @@ export const readTree = (root: string, folder = ""): Record<string, string> =>
     fs.readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
       const path = folder + entry.name
       if (["node_modules", ".git", "dist"].includes(path)) return []
-      return entry.isDirectory() ? Object.entries(readTree(root, `${path}/`)) : [[path, readText(root, path)]]
+      return entry.isDirectory()
+        ? Object.entries(readTree(root, `${path}/`))
+        : [[path, readText(root, path)]]
     })
   )
