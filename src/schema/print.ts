@@ -67,7 +67,7 @@ export interface Printed {
 /** What generated files import, and the globals that their code relies on. */
 const RESERVED = [
   ["Effect", "Schema", "Tool", "McpSchema", "Format", "McpToolkit", "ToolRefusal"],
-  ["Array", "Error", "Infinity", "JSON", "NaN", "Object", "ReadonlyArray"]
+  ["Array", "Date", "Error", "Infinity", "JSON", "NaN", "Object", "Promise", "ReadonlyArray", "URL"]
 ].flat()
 
 const nameAll = (definitions: ReadonlyArray<Definition>, reserved: ReadonlyArray<string>) => {
