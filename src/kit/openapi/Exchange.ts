@@ -1,0 +1,82 @@
+/** Sends a request: follows redirects, and repeats it while the API is busy. */
+import { Clock, Duration, Effect, Option, Result, type Scope } from "effect"
+import { FetchHttpClient, Headers, HttpBody, HttpClient, HttpClientRequest } from "effect/http"
+import type { HttpClientError, HttpClientResponse } from "effect/http"
+import type { Keyring } from "./Credential.ts"
+
+type Request = HttpClientRequest.HttpClientRequest
+type Response = HttpClientResponse.HttpClientResponse
+
+const maxRedirects = 5
+const maxRetries = 2
+const maxRetryWait = Duration.seconds(10)
+
+export const isIdempotent = (method: string): boolean => method !== "POST" && method !== "PATCH"
+
+export const isWebUrl = (url: URL): boolean =>
+  /^https?:$/.test(url.protocol) && url.username === "" && url.password === ""
+
+// Effect's followRedirects would take an API key in a header of its own to any origin.
+const redirected = (request: Request, response: Response, keyring: Keyring) => {
+  const { status, headers } = response
+  if (![301, 302, 303, 307, 308].includes(status) || !headers.location) return undefined
+  const url = URL.parse(headers.location, request.url)
+  if (url === null || !isWebUrl(url)) return undefined
+
+  let next = request
+  if (url.origin !== new URL(request.url).origin) {
+    // A server that moved often repeats the query, with the key in it.
+    url.search = url.search
+      .slice(1)
+      .split("&")
+      .filter((pair) => !keyring.holds(new URLSearchParams(pair).values().next().value ?? ""))
+      .join("&")
+    next = HttpClientRequest.updateHeaders(request, (all) =>
+      Headers.fromInput({ accept: all.accept, "content-type": all["content-type"] })
+    )
+  }
+  const becomesGet =
+    status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST"
+  return HttpClientRequest.modify(next, {
+    url: url.href,
+    ...(becomesGet && { method: "GET", body: HttpBody.empty })
+  })
+}
+
+/** How long the reply asks us to wait before the next request. */
+export const retryAfter = (response: Response): Effect.Effect<Option.Option<Duration.Duration>> =>
+  Effect.map(Clock.currentTimeMillis, (now) =>
+    Headers.parseRetryAfter(response.headers["retry-after"] ?? "").pipe(
+      Result.map((value) => Headers.retryAfterDelay(value, now)),
+      Result.getSuccess
+    )
+  )
+
+export const send = Effect.fnUntraced(
+  function* (
+    client: HttpClient.HttpClient,
+    first: Request,
+    keyring: Keyring
+  ): Effect.fn.Return<Response, HttpClientError.HttpClientError, Scope.Scope> {
+    let request = first
+    let redirects = 0
+    let retries = 0
+    while (true) {
+      const response = yield* HttpClient.withScope(client).execute(request)
+      const next = redirected(request, response, keyring)
+      if (next !== undefined && redirects++ < maxRedirects) {
+        request = next
+        continue
+      }
+      const isBusy = response.status === 429 || response.status === 503
+      if (!isBusy || !isIdempotent(request.method) || retries === maxRetries) return response
+      const backoff = Duration.millis(250 * 2 ** retries++)
+      const wait = Option.getOrElse(yield* retryAfter(response), () => backoff)
+      if (Duration.isGreaterThan(wait, maxRetryWait)) return response
+      yield* Effect.sleep(wait)
+    }
+  },
+  Effect.provideService(FetchHttpClient.RequestInit, { redirect: "manual" }),
+  // A span would record the URL and headers, with their keys, and add trace headers of its own.
+  Effect.provideService(HttpClient.TracerDisabledWhen, () => true)
+)

@@ -1,0 +1,1 @@
+export * as FakeApi from "./FakeApi.ts"
