@@ -1,4 +1,5 @@
 export { Caller } from "./Caller.ts"
+export * as Format from "./Format.ts"
 export * as LaunchContext from "./LaunchContext.ts"
 export * as McpProgress from "./McpProgress.ts"
 export * as McpPrompt from "./McpPrompt.ts"
