@@ -44,7 +44,7 @@ export interface Receiver {
   readonly fail: (error: McpTestError) => void
 }
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
+export const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
 const isMessage = (value: unknown): value is Message =>
   Predicate.isObject(value) && value["jsonrpc"] === "2.0"
@@ -55,15 +55,22 @@ export const strayOutput = (text: string): McpTestError =>
     message: `The server wrote something other than JSON-RPC to stdout: ${JSON.stringify(truncate(text))}`
   })
 
+export const flood = (amount: string): McpTestError =>
+  new McpTestError({ reason: "Flooded", message: `The server sent more than ${amount}` })
+
+const MAX_STRAYS = 10_000
+
 export const make = (options: {
   readonly write: JsonRpcPeer["sendRaw"]
   readonly timeout: Duration.Input
   /** Merged into the `_meta` of every request and notification. */
   readonly meta?: Fields | undefined
+  readonly onStray?: ((text: string) => void) | undefined
 }): { readonly peer: JsonRpcPeer; readonly receiver: Receiver } => {
   const inbox = Inbox.make<Message>(options.timeout)
   let nextId = 1
   let broken = false
+  let strays = 0
 
   const send: JsonRpcPeer["send"] = (message) =>
     options.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
@@ -86,7 +93,7 @@ export const make = (options: {
     startRequest,
     request: Effect.fnUntraced(function* (method, params) {
       const { error, result } = yield* (yield* startRequest(method, params)).response
-      if (error === undefined) return result ?? {}
+      if (!error) return result ?? {}
       const message = `${method} failed with ${error.code}: ${error.message}`
       return yield* new McpTestError({ reason: "ErrorResponse", message, error })
     }),
@@ -99,7 +106,9 @@ export const make = (options: {
       if (broken || text.trim() === "") return
       const messages = [Option.getOrUndefined(parseJson(text))].flat()
       if (messages.every(isMessage)) messages.forEach(inbox.add)
-      else receiver.fail(strayOutput(text))
+      else if (options.onStray === undefined) receiver.fail(strayOutput(text))
+      else if (++strays <= MAX_STRAYS) options.onStray(text)
+      else receiver.fail(flood(`${MAX_STRAYS} lines that are not JSON-RPC`))
     },
     fail: (error) => {
       broken = true

@@ -1,4 +1,4 @@
-import { type Duration, Effect, Predicate } from "effect"
+import { type Duration, Effect, Predicate, Stream } from "effect"
 import type { McpProtocol } from "effect/ai"
 import * as JsonRpcPeer from "./JsonRpcPeer.ts"
 import type { Fields } from "./JsonRpcPeer.ts"
@@ -23,6 +23,10 @@ export interface Options {
   readonly capabilities?: Fields | undefined
   /** The longest that any one wait takes, in real time. Default 20 seconds. */
   readonly timeout?: Duration.Input | undefined
+  /** Takes each line that is not JSON-RPC, which otherwise fails every wait. */
+  readonly onStray?: ((text: string) => void) | undefined
+  /** The most bytes that the server may send in all, since every message is kept. Default 256 MiB. */
+  readonly maxOutput?: number | undefined
 }
 
 export interface Handshake {
@@ -93,6 +97,20 @@ export const toToolResult = (result: Fields): ToolResult => {
   return { ...result, isError: result["isError"] === true, content, text: textOf(content) }
 }
 
+/** Counts the bytes of each stream that it is given, and fails once their sum passes `maxOutput`. */
+export const limitOutput = ({
+  maxOutput = 256 * 2 ** 20
+}: Options): (<E>(
+  bytes: Stream.Stream<Uint8Array, E>
+) => Stream.Stream<Uint8Array, E | McpTestError>) => {
+  let total = 0
+  return Stream.tap(({ length }: Uint8Array) =>
+    (total += length) > maxOutput
+      ? Effect.fail(JsonRpcPeer.flood(`${maxOutput} bytes`))
+      : Effect.void
+  )
+}
+
 /** A connection over `write`; the transport hands what the server sends to `receiver`. */
 export const make = (
   write: JsonRpcPeer.JsonRpcPeer["sendRaw"],
@@ -109,6 +127,7 @@ export const make = (
   const { peer, receiver } = JsonRpcPeer.make({
     write,
     timeout,
+    onStray: options.onStray,
     meta: isStateless ? meta : undefined
   })
 

@@ -59,7 +59,7 @@ export const spawn = Effect.fnUntraced(function* (
       (error) =>
         new McpTestError({
           reason: "ServerStopped",
-          message: `Could not start ${command}: ${error.message}`
+          message: `Could not start ${command}: ${error.reason._tag === "NotFound" ? "it was not found" : error.message}`
         })
     )
   )
@@ -68,12 +68,17 @@ export const spawn = Effect.fnUntraced(function* (
   const stderrChunks = Inbox.make<void>(timeout)
   const read = <E>(stream: Stream.Stream<string, E>, onText: (text: string) => void) =>
     Stream.runForEach(stream, (text) => Effect.sync(() => onText(text))).pipe(
-      Effect.ignore,
+      Effect.catch((error) =>
+        Effect.sync(() => error instanceof McpTestError && receiver.fail(error))
+      ),
       Effect.forkScoped
     )
   yield* Stream.run(Stream.fromQueue(stdin), child.stdin).pipe(Effect.ignore, Effect.forkScoped)
   const readers = [
-    yield* read(child.stdout.pipe(Stream.decodeText(), Stream.splitLines), receiver.receive),
+    yield* read(
+      child.stdout.pipe(McpConnection.limitOutput(options), Stream.decodeText(), Stream.splitLines),
+      receiver.receive
+    ),
     yield* read(Stream.decodeText(child.stderr), (text) => {
       stderr = (stderr + text).slice(-STDERR_KEPT)
       stderrChunks.add()

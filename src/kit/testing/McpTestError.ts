@@ -8,7 +8,7 @@ export interface RpcError {
 
 /** Why a test client stopped waiting. */
 export class McpTestError extends Data.TaggedError("McpTestError")<{
-  readonly reason: "ErrorResponse" | "NotJsonRpc" | "ServerStopped" | "TimedOut"
+  readonly reason: "ErrorResponse" | "Flooded" | "NotJsonRpc" | "ServerStopped" | "TimedOut"
   readonly message: string
   /** The server's error, for `ErrorResponse`. */
   readonly error?: RpcError

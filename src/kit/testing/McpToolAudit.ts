@@ -1,6 +1,7 @@
 /** Checks a served `tools/list` against the specification and the limits of real clients. */
 import { Predicate } from "effect"
-import { clip, type Finding, findingsOf } from "./audit/Finding.ts"
+import { type Finding, findingsOf } from "./audit/Finding.ts"
+import { truncate } from "../ToolFailure.ts"
 import { isDeeperThan, type JsonObject } from "./audit/jsonSchema.ts"
 import { rules } from "./audit/rules.ts"
 import { checkInput, checkOutput, hasText } from "./audit/schemas.ts"
@@ -26,7 +27,7 @@ const hints = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHi
 
 function* checkName(name: string): Iterable<Finding> {
   if (!/^[\w-]+$/.test(name))
-    yield finding("tool-name-invalid", `The name is ${JSON.stringify(clip(name))}`)
+    yield finding("tool-name-invalid", `The name is ${JSON.stringify(truncate(name))}`)
   if (name.length > limits.safeName) {
     const id = name.length > limits.name ? "tool-name-too-long" : "tool-name-long"
     yield finding(id, `The name has ${name.length} characters`)
@@ -79,7 +80,7 @@ export const check = (
       own.push(...checkTool(tool, policy))
       bytes += Buffer.byteLength(JSON.stringify(tool))
     }
-    for (const each of own) findings.push({ ...each, tool: clip(tool.name) })
+    for (const each of own) findings.push({ ...each, tool: truncate(tool.name) })
   }
   if (tools.length > limits.tools || bytes > limits.listBytes) {
     findings.push(

@@ -1,3 +1,5 @@
+import { truncate } from "../../ToolFailure.ts"
+
 /** One thing that is wrong with a server, or worth knowing about it. */
 export interface Finding {
   /** Stable, so that a script can match it. */
@@ -22,13 +24,9 @@ export const findingsOf =
     return { id, level, seen, breaks, fix }
   }
 
-/** Shortens text that a server chose, so that a report stays small. */
-export const clip = (text: string, limit = 160): string =>
-  text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…` : text
-
 /** Names the first few items and counts the rest. */
 export const someOf = (items: ReadonlyArray<string>, limit = 5): string =>
   items
     .slice(0, limit)
-    .map((item) => clip(item))
+    .map((item) => truncate(item))
     .join(", ") + (items.length > limit ? ` and ${items.length - limit} more` : "")

@@ -1,0 +1,1 @@
+export * as McpHttpClient from "./McpHttpClient.ts"
