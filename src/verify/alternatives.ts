@@ -1,10 +1,8 @@
 import { Predicate } from "effect"
+import { record } from "../kit/jsonSchemaNodes.ts"
 import { type JsonObject, resolve } from "../kit/testing/audit/jsonSchema.ts"
 
 const maxAlternatives = 1000
-
-export const objectAt = (parent: unknown, key: string): JsonObject =>
-  Predicate.isObject(parent) && Predicate.isObject(parent[key]) ? parent[key] : {}
 
 /** The JSON Schema type of a value. */
 export const typeOf = (value: unknown): string =>
@@ -20,7 +18,7 @@ const merge = (a: JsonObject, b: JsonObject): JsonObject => ({
   ...a,
   ...b,
   ...(a.properties && b.properties
-    ? { properties: { ...objectAt(a, "properties"), ...objectAt(b, "properties") } }
+    ? { properties: { ...record(a.properties), ...record(b.properties) } }
     : {}),
   ...(a.required && b.required ? { required: [a.required, b.required].flat() } : {})
 })

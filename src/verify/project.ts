@@ -1,6 +1,5 @@
 import { Effect, Predicate } from "effect"
-import { join } from "node:path"
-import { McpProbe, McpProcess, McpToolAudit } from "#kit/testing"
+import { McpProbe, McpToolAudit } from "#kit/testing"
 import { installedBin } from "../project/installed.ts"
 import { withLock } from "../project/lock.ts"
 import { runScript } from "../project/packageManager.ts"
@@ -9,6 +8,8 @@ import { run } from "../project/run.ts"
 import { inFolder } from "../project/shell.ts"
 import { step } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
+import { bundleCommand } from "./bundle.ts"
+import { fails, findingsIn, seenIn } from "./Report.ts"
 
 export interface Verified extends McpProbe.Probe {
   /** The audit's warnings; an error fails the verification. */
@@ -59,12 +60,32 @@ export const build = (project: Project): Effect.Effect<unknown, UserError> => {
   return step("Build", run({ command, args: ["run", "build"], cwd: root }, { message, fix }))
 }
 
+const describe = (findings: ReadonlyArray<McpToolAudit.Finding>): string =>
+  findings.map((each) => `${each.id}: ${seenIn(each)}\n  ${each.fix}`).join("\n")
+
+const HTTP_TIMEOUT_MILLIS = 20_000
+
+const probeHttp = Effect.fnUntraced(function* (
+  project: Project
+): Effect.fn.Return<void, UserError> {
+  const { probeHttpBundle } = yield* Effect.promise(() => import("./probeHttpBundle.ts"))
+  const probed = yield* probeHttpBundle(bundleCommand(project, "http"), HTTP_TIMEOUT_MILLIS)
+  const errors = findingsIn(probed).filter((each) => fails(each, false))
+  if (errors.length === 0) return
+  const output = [describe(errors), probed.stderr].join("\n")
+  return yield* new UserError({
+    message: "The HTTP server failed the probe.",
+    output,
+    fix: retry(project)
+  })
+})
+
 const probe = Effect.fnUntraced(function* (
   project: Project
 ): Effect.fn.Return<Verified, UserError> {
   const fail = (message: string, output: string) =>
     new UserError({ message, output, fix: retry(project) })
-  const command = { ...McpProcess.node(join(project.root, "dist", "main.js")), cwd: project.root }
+  const command = bundleCommand(project, "main")
   const probed = yield* Effect.mapError(McpProbe.initialize(command), (error) =>
     fail("The built server failed the probe.", error.message)
   )
@@ -77,15 +98,17 @@ const probe = Effect.fnUntraced(function* (
   const findings = McpToolAudit.check(probed.tools)
   const errors = findings.filter(({ level }) => level === "error")
   if (errors.length === 0) return { ...probed, findings }
-  return yield* fail(
-    "The served tools failed the audit.",
-    errors.map(({ fix, id, seen }) => `${id}: ${seen} ${fix}`).join("\n")
-  )
+  return yield* fail("The served tools failed the audit.", describe(errors))
 })
 
 /** Type-checks while it builds, probes and audits. A type error is reported first, as it explains the others. */
 export const verifyProject = (project: Project): Effect.Effect<Verified, UserError> => {
-  const served = Effect.andThen(build(project), step("Probe and audit", probe(project)))
+  const overHttp =
+    "http" in project.manifest.entries ? step("Probe over HTTP", probeHttp(project)) : Effect.void
+  const served = build(project).pipe(
+    Effect.andThen(step("Probe and audit", probe(project))),
+    Effect.tap(overHttp)
+  )
   const both = Effect.all([Effect.result(typeCheck(project)), Effect.result(served)], {
     concurrency: 2
   })

@@ -1,9 +1,10 @@
 /** Finds what one version of a JSON Schema promises that the next does not. */
 import { isDeepStrictEqual } from "node:util"
 import { Predicate } from "effect"
+import { list, record } from "../kit/jsonSchemaNodes.ts"
 import { someOf } from "../kit/testing/audit/Finding.ts"
 import type { JsonObject } from "../kit/testing/audit/jsonSchema.ts"
-import { alternatives, objectAt, typeOf } from "./alternatives.ts"
+import { alternatives, typeOf } from "./alternatives.ts"
 
 interface Break {
   readonly path: ReadonlyArray<string>
@@ -33,9 +34,6 @@ const opaque = [
 
 const covers = (wide: unknown, narrow: unknown) =>
   wide === undefined || wide === narrow || (wide === "number" && narrow === "integer")
-
-const requiredOf = (schema: JsonObject): ReadonlyArray<unknown> =>
-  Array.isArray(schema.required) ? schema.required : []
 
 /**
  * A new input must accept all that the old one did, and a new output must stay within the old one.
@@ -72,14 +70,14 @@ export const breakingChanges = (
     })
 
   const members = (inner: JsonObject, outer: JsonObject): ReadonlyArray<Break> => {
-    const [innerKeys, outerKeys] = [objectAt(inner, "properties"), objectAt(outer, "properties")]
+    const [innerKeys, outerKeys] = [record(inner.properties), record(outer.properties)]
     const [old, current] = oriented(innerKeys, outerKeys)
     const removed = Object.keys(old).filter((key) => !Object.hasOwn(current, key))
     return [
       ...removed.map((key) => ({ path: [key], what: "was removed" })),
-      ...requiredOf(outer)
+      ...list(outer.required)
         .map(String)
-        .filter((key) => !requiredOf(inner).includes(key) && !removed.includes(key))
+        .filter((key) => !list(inner.required).includes(key) && !removed.includes(key))
         .map((key) => ({ path: [key], what: isInput ? "is now required" : "may now be missing" })),
       ...Object.keys(old)
         .filter((key) => Object.hasOwn(current, key))

@@ -1,6 +1,6 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch"
 import { Result } from "effect"
-import { objectAt } from "../../verify/alternatives.ts"
+import { record } from "../../kit/jsonSchemaNodes.ts"
 import { type Format, lineEnd, withValue } from "./Format.ts"
 
 /** The text with a `[parent.name]` section at its end, which is how people write a server. */
@@ -23,7 +23,7 @@ export const toml: Format = {
     const [table = ""] = path
     // The library would give a table that lost its last section a header of its own.
     const isLeftOver =
-      Object.keys(objectAt(data, table)).length === 0 && !text.includes(`[${table}]`)
+      Object.keys(record(record(data)[table])).length === 0 && !text.includes(`[${table}]`)
     return patch(text, isLeftOver ? withValue(data, [table], undefined) : data)
   }
 }

@@ -1,0 +1,129 @@
+/** Turns `key=value` words into arguments, typed by the schema that the server serves. */
+import { Effect, Option, Predicate } from "effect"
+import { list, record } from "../kit/jsonSchemaNodes.ts"
+import { parseJson } from "../kit/testing/JsonRpcPeer.ts"
+import type { Fields } from "../kit/testing/McpConnection.ts"
+import { UserError } from "../UserError.ts"
+import { alternatives, typeOf } from "../verify/alternatives.ts"
+
+const typesOf = (choices: ReadonlyArray<Fields>) =>
+  new Set(
+    choices.flatMap(
+      (choice) => choice["type"] ?? (choice["enum"] ? list(choice["enum"]).map(typeOf) : "any")
+    )
+  )
+
+/** Numbers and switches as people type them: "+5", ".5", "007", "True". */
+const literal = (text: string): unknown => {
+  const word = text.trim().toLowerCase()
+  if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(word)) {
+    const number = Number(word)
+    // A number that JavaScript would round must not arrive as another number.
+    return Number.isFinite(number) && (Number.isSafeInteger(number) || /[.e]/.test(word))
+      ? number
+      : undefined
+  }
+  return Option.getOrUndefined(parseJson(["true", "false", "null"].includes(word) ? word : text))
+}
+
+const typed = (
+  key: string,
+  text: string,
+  choices: ReadonlyArray<Fields>,
+  root: unknown,
+  isItem = false
+): unknown => {
+  const types = typesOf(choices)
+  const takesAnyText = choices.some((choice) => choice["type"] === "string" && !choice["enum"])
+  if (takesAnyText || choices.some((choice) => list(choice["enum"]).includes(text))) return text
+  const value = types.has("any") ? Option.getOrUndefined(parseJson(text)) : literal(text)
+  const type = typeOf(value)
+  if (
+    value !== undefined &&
+    (types.has("any") || types.has(type) || (type === "integer" && types.has("number")))
+  )
+    return value
+  if (types.has("any") || types.has("string")) return text
+  if (types.has("array") && !isItem) {
+    const items = choices
+      .filter((choice) => choice["type"] === "array")
+      .flatMap((choice) => alternatives(choice["items"], root))
+    return [typed(key, text, items, root, true)]
+  }
+  throw new UserError({
+    message: `${key} must be of type ${[...types].join(" or ")}, not ${JSON.stringify(text)}.`,
+    fix: "Write an object or an array as JSON. To send a value as it is, use --args."
+  })
+}
+
+const assign = (
+  target: unknown,
+  key: string,
+  text: string,
+  schemas: ReadonlyArray<Fields>,
+  root: unknown,
+  prefix = ""
+): Fields => {
+  const known = schemas.flatMap((schema) => Object.keys(record(schema["properties"])))
+  // A dot nests, unless the parameter's own name has one.
+  const [head = "", ...rest] = known.includes(key) ? [key] : key.split(".")
+  const takesOthers =
+    known.length === 0 ||
+    schemas.some((schema) => schema["additionalProperties"] || schema["patternProperties"])
+  if (!known.includes(head) && !takesOthers) {
+    throw new UserError({
+      message: `There is no parameter "${prefix}${head}".`,
+      fix: `Choose from: ${[...new Set(known)].map((name) => prefix + name).join(", ")}`
+    })
+  }
+  const choices = schemas
+    .flatMap((schema) =>
+      Object.hasOwn(record(schema["properties"]), head)
+        ? [record(schema["properties"])[head]]
+        : known.includes(head)
+          ? []
+          : [schema["additionalProperties"] || true]
+    )
+    .flatMap((schema) => alternatives(schema, root))
+  const current = Object.hasOwn(record(target), head) ? record(target)[head] : undefined
+  if (rest.length > 0)
+    return {
+      ...record(target),
+      [head]: assign(current, rest.join("."), text, choices, root, `${prefix}${head}.`)
+    }
+  const value = typed(prefix + head, text, choices, root)
+  return {
+    ...record(target),
+    [head]: Array.isArray(current) && Array.isArray(value) ? [...current, ...value] : value
+  }
+}
+
+/** The pairs go on top of the `--args` object. A key that is repeated adds to an array. */
+export const parseArguments = (
+  pairs: ReadonlyArray<string>,
+  json: string | undefined,
+  schema: unknown
+): Effect.Effect<Fields, UserError> =>
+  Effect.try({
+    try: () => {
+      const base = json === undefined ? {} : Option.getOrUndefined(parseJson(json.trim()))
+      if (!Predicate.isObject(base))
+        throw new UserError({
+          message: "--args is not a JSON object.",
+          fix: `For example: --args '{"city":"Oslo"}'`
+        })
+      return pairs.reduce((args, pair) => {
+        const [, key, text] = /^([^=]+)=(.*)$/s.exec(pair) ?? []
+        if (key === undefined || text === undefined)
+          throw new UserError({
+            message: `"${pair}" is not key=value.`,
+            fix: 'Quote a value that has spaces: "city=New York"'
+          })
+        return assign(args, key.trim(), text, alternatives(schema, schema), schema)
+      }, base)
+    },
+    catch: (cause) =>
+      cause instanceof UserError
+        ? cause
+        : new UserError({ message: `The arguments could not be read: ${cause}` })
+  })

@@ -1,0 +1,111 @@
+/** What `call` can ask of a server. */
+import { Effect } from "effect"
+import { list, record } from "../kit/jsonSchemaNodes.ts"
+import { someOf } from "../kit/testing/audit/Finding.ts"
+import type { Fields, Listed, McpConnection, Message } from "../kit/testing/McpConnection.ts"
+import type { McpTestError } from "../kit/testing/McpTestError.ts"
+import { UserError } from "../UserError.ts"
+import type { Session } from "../verify/checks/handshake.ts"
+import { type BadList, type ListName, lists, offers, readList } from "../verify/lists.ts"
+import { converse } from "./session.ts"
+
+/** The listed item of this name. */
+export const find = Effect.fnUntraced(function* (
+  { connection, handshake }: Session,
+  kind: ListName,
+  name: string
+): Effect.fn.Return<Listed, UserError | BadList | McpTestError> {
+  const items = offers(handshake.capabilities, kind) ? yield* readList(connection, kind) : []
+  const { noun } = lists[kind]
+  return (
+    items.find((item) => item.name === name) ??
+    (yield* new UserError({
+      message: `The server has no ${noun} "${name}".`,
+      fix:
+        items.length === 0
+          ? `It serves no ${noun}s.`
+          : `Choose from: ${someOf(
+              items.map((item) => item.name),
+              30
+            )}`
+    }))
+  )
+})
+
+const refused = (method: string, error: unknown) => {
+  const { code, message } = record(error)
+  return new UserError({ message: `${method} failed with ${code}: ${message}` })
+}
+
+/** The result of one request. What the server sends before it goes to `onNotification`. */
+export const ask = Effect.fnUntraced(function* (
+  connection: McpConnection,
+  method: string,
+  params: Fields,
+  onNotification: (message: Message) => void
+): Effect.fn.Return<Fields, UserError | McpTestError> {
+  const next = yield* converse(connection, method, { ...params, _meta: { progressToken: "call" } })
+  while (true) {
+    const message = yield* next
+    if (!message.isResponse) onNotification(message)
+    else return message.error ? yield* refused(method, message.error) : record(message.result)
+  }
+})
+
+export interface Watcher {
+  /** Gives whether to go on. */
+  readonly onEvent: (event: Fields) => boolean
+  readonly onNote: (note: string) => void
+}
+
+const GAP = "Some events were missed."
+
+const stream = Effect.fnUntraced(function* (
+  connection: McpConnection,
+  params: Fields,
+  watcher: Watcher
+) {
+  const next = yield* converse(connection, "events/stream", { ...params, cursor: null })
+  while (true) {
+    const { error, isResponse, method, params = {} } = yield* next
+    if (error) return yield* refused("events/stream", error)
+    if (method === "notifications/events/terminated")
+      return yield* refused("The stream", params["error"])
+    if (method === "notifications/events/active")
+      watcher.onNote(params["truncated"] ? GAP : "Waiting for events.")
+    if (method === "notifications/events/error")
+      watcher.onNote(refused("The source", params["error"]).message)
+    const { _meta, ...event } = params
+    if (isResponse || (method === "notifications/events/event" && !watcher.onEvent(event))) return
+  }
+})
+
+const poll = Effect.fnUntraced(function* (
+  connection: McpConnection,
+  params: Fields,
+  watcher: Watcher
+) {
+  let cursor: unknown = null
+  watcher.onNote("Polling for events.")
+  while (true) {
+    const page: Fields = yield* connection.request("events/poll", { ...params, cursor })
+    if (page["truncated"]) watcher.onNote(GAP)
+    if (!list(page["events"]).map(record).every(watcher.onEvent)) return
+    cursor = page["cursor"] ?? null
+    if (!page["hasMore"]) yield* Effect.sleep(Math.max(100, Number(page["nextPollMs"]) || 1000))
+  }
+})
+
+/** Follows an event from now on: as a stream if the server offers one, otherwise by polling. */
+export const watch = (
+  connection: McpConnection,
+  event: Listed,
+  args: Fields,
+  watcher: Watcher
+): Effect.Effect<void, UserError | McpTestError> => {
+  const modes = list(event["delivery"])
+  const follow = modes.includes("push") ? stream : modes.includes("poll") ? poll : undefined
+  return follow
+    ? follow(connection, { name: event.name, arguments: args }, watcher)
+    : Effect.fail(new UserError({ message: `${event.name} is delivered only by webhook.` }))
+}

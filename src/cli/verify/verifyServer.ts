@@ -1,0 +1,79 @@
+import { Effect, Record } from "effect"
+import { openProject } from "../../project/Project.ts"
+import { UserError } from "../../UserError.ts"
+import { junit } from "../../verify/junit.ts"
+import { lists } from "../../verify/lists.ts"
+import { type Outcome, probeProject, probeTarget } from "../../verify/probe.ts"
+import { fails, findingsIn, type Probe, type Suite } from "../../verify/Report.ts"
+import { save } from "../../verify/save.ts"
+import { checkSnapshot, readSnapshot } from "../../verify/snapshot.ts"
+import type { Report } from "../report.ts"
+import { namedServer, type ServerFlags } from "../serverFlags.ts"
+import { findingLines, probeLines, stderrLines, verdict } from "./lines.ts"
+
+export interface VerifyFlags extends ServerFlags {
+  readonly dir: string | undefined
+  readonly timeout: number
+  readonly strict: boolean
+  readonly snapshot: string | undefined
+  readonly update: boolean
+  readonly junit: string | undefined
+}
+
+const probeData = ({ checks, served, ...rest }: Probe) => ({
+  ...rest,
+  checks: checks.map(({ name }) => name),
+  served: Record.map(lists, ({ id }, name) => served[name]?.map((item) => item[id]))
+})
+
+export const verifyServer = Effect.fnUntraced(function* (
+  flags: VerifyFlags
+): Effect.fn.Return<Report, UserError> {
+  const { env, target } = yield* namedServer(flags)
+  if (target && flags.dir !== undefined) {
+    return yield* new UserError({
+      message: `"${flags.dir}" names a project, but another server is named too.`,
+      fix: "Leave one of them out."
+    })
+  }
+  if (flags.update && flags.snapshot === undefined) {
+    return yield* new UserError({
+      message: "--update needs --snapshot.",
+      fix: "Name the file: --snapshot FILE --update"
+    })
+  }
+  const snapshot = flags.snapshot === undefined ? undefined : yield* readSnapshot(flags.snapshot)
+
+  const { error, probes, steps }: Outcome = target
+    ? { probes: [yield* probeTarget(target, flags.timeout)], steps: [] }
+    : yield* probeProject(yield* openProject(flags.dir), env, flags.timeout)
+  const compared = snapshot && (yield* checkSnapshot(snapshot, probes[0], flags.update))
+
+  const suites: ReadonlyArray<Suite> = [
+    { name: "project", checks: steps, stderr: error?.output },
+    ...probes.map((probe) => ({ ...probe, name: probe.transport })),
+    { name: "snapshot", checks: compared?.checks ?? [] }
+  ].filter(({ checks }) => checks.length > 0)
+  if (flags.junit !== undefined) yield* save(flags.junit, yield* junit(suites, flags.strict))
+
+  const findings = suites.flatMap((suite) =>
+    findingsIn(suite).map((each) => ({ ...each, source: suite.name }))
+  )
+  const ok = !findings.some((each) => fails(each, flags.strict))
+  return {
+    ok,
+    error,
+    data: { servers: probes.map(probeData), findings, snapshot: compared?.state },
+    lines: [
+      ...probes.flatMap(probeLines),
+      // A step of the project that failed is shown as the error, with its output.
+      ...findingLines(
+        findings.filter(({ source }) => source !== "project"),
+        probes.length > 1
+      ),
+      ...probes.flatMap(stderrLines),
+      ...(compared ? [`Snapshot ${flags.snapshot}: ${compared.state}.`] : []),
+      ...(error ? [] : [verdict(ok, findings, suites.flatMap(({ checks }) => checks).length)])
+    ]
+  }
+})

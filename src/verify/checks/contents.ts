@@ -1,0 +1,97 @@
+/** What the server lists, and whether that is sound. */
+import { Effect, Predicate } from "effect"
+import { list, record } from "../../kit/jsonSchemaNodes.ts"
+import { truncate } from "../../kit/ToolFailure.ts"
+import type { Listed, McpConnection } from "../../kit/testing/McpConnection.ts"
+import type { McpTestError } from "../../kit/testing/McpTestError.ts"
+import * as McpToolAudit from "../../kit/testing/McpToolAudit.ts"
+import { type ListName, lists, offers, readList } from "../lists.ts"
+import { finding } from "../rules.ts"
+import { auditEvents } from "./events.ts"
+import { type Session, STATELESS } from "./handshake.ts"
+import { check, type Checking, type Run, summary } from "./run.ts"
+
+const maxResources = 100
+
+const isContent = (value: unknown) => {
+  const { blob, text, uri } = record(value)
+  return Predicate.isString(uri) && (Predicate.isString(text) || Predicate.isString(blob))
+}
+
+const readResources = Effect.fnUntraced(function* (
+  connection: McpConnection,
+  resources: ReadonlyArray<Listed>
+) {
+  const read = (uri: string): Checking => {
+    const unreadable = (why: string) => [finding("resource-unreadable", `${truncate(uri)}: ${why}`)]
+    return connection.request("resources/read", { uri }).pipe(
+      Effect.map(({ contents, resultType }) =>
+        resultType === "input_required" ||
+        (Array.isArray(contents) && list(contents).every(isContent))
+          ? []
+          : unreadable("the result has no valid `contents`")
+      ),
+      Effect.catchIf(
+        (error) => error.reason === "ErrorResponse",
+        (error) => Effect.succeed(unreadable(summary(error)))
+      )
+    )
+  }
+  const uris = resources.slice(0, maxResources).map(({ uri }) => String(uri))
+  const findings = (yield* Effect.forEach(uris, read, { concurrency: 4 })).flat()
+  return resources.length > maxResources
+    ? [
+        ...findings,
+        finding(
+          "resources-sampled",
+          `Read the first ${maxResources} of ${resources.length} resources`
+        )
+      ]
+    : findings
+})
+
+const checkList = (run: Run, { connection, handshake }: Session, name: ListName) =>
+  offers(handshake.capabilities, name)
+    ? check(
+        run,
+        lists[name].method,
+        readList(connection, name).pipe(
+          Effect.map((items) => {
+            run.probe.served[name] = items
+            return []
+          }),
+          Effect.catchTag("BadList", (error) => Effect.succeed([error.finding]))
+        )
+      )
+    : Effect.void
+
+export const checkContents = Effect.fnUntraced(function* (
+  run: Run,
+  session: Session
+): Effect.fn.Return<void, McpTestError> {
+  for (const name of ["tools", "resources", "resourceTemplates", "prompts"] as const)
+    yield* checkList(run, session, name)
+  const { resources } = run.probe.served
+  if (resources)
+    yield* check(run, "resources readable", readResources(session.connection, resources))
+})
+
+export const auditTools = ({ probe }: Run, { handshake }: Session): void => {
+  if (!probe.served.tools) return
+  const objectRootedOutput = handshake.protocol !== STATELESS
+  probe.checks.push({
+    name: "tool audit",
+    findings: McpToolAudit.check(probe.served.tools, { objectRootedOutput })
+  })
+}
+
+/** Events exist only on the stateless revision. */
+export const checkEvents = Effect.fnUntraced(function* (
+  run: Run,
+  session: Session
+): Effect.fn.Return<void, McpTestError> {
+  if (session.handshake.protocol !== STATELESS) return
+  yield* checkList(run, session, "events")
+  const { events } = run.probe.served
+  if (events) run.probe.checks.push({ name: "event audit", findings: auditEvents(events) })
+})

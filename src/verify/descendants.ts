@@ -1,0 +1,58 @@
+/** Follows what a server starts. A child in a session of its own escapes a signal to the group. */
+import { readdirSync, readFileSync } from "node:fs"
+import { execa } from "execa"
+import { Effect, Result, Schedule, type Scope } from "effect"
+
+const orElse = <A>(read: () => A, otherwise: A): A =>
+  Result.getOrElse(Result.try(read), () => otherwise)
+
+const childrenOf = (pid: number): Effect.Effect<ReadonlyArray<number>> =>
+  (process.platform === "linux"
+    ? Effect.sync(() =>
+        orElse(
+          () =>
+            readdirSync(`/proc/${pid}/task`)
+              .map((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"))
+              .join(" "),
+          ""
+        )
+      )
+    : Effect.promise(
+        async () => (await execa("pgrep", ["-P", String(pid)], { reject: false })).stdout ?? ""
+      )
+  ).pipe(Effect.map((text) => (text.match(/\d+/g) ?? []).map(Number)))
+
+export const isRunning = (pid: number): boolean =>
+  // A dead process that nobody has reaped still takes signals, but has no command line.
+  orElse(
+    () =>
+      process.platform === "linux"
+        ? readFileSync(`/proc/${pid}/cmdline`).length > 0
+        : process.kill(pid, 0),
+    false
+  )
+
+/**
+ * Watches the processes below `root`, and kills those that are left when the scope closes.
+ * Gives an effect that lists the ones still running. On Windows, ending a server ends its tree.
+ */
+export const watchDescendants = Effect.fnUntraced(function* (
+  root: number
+): Effect.fn.Return<Effect.Effect<ReadonlyArray<number>>, never, Scope.Scope> {
+  if (process.platform === "win32") return Effect.succeed([])
+  const known = new Set([root])
+  const running = Effect.gen(function* () {
+    for (const pid of known) {
+      if (!isRunning(pid)) known.delete(pid)
+      else for (const child of yield* childrenOf(pid)) known.add(child)
+    }
+    return [...known].filter((pid) => pid !== root)
+  })
+  yield* Effect.addFinalizer(() =>
+    Effect.map(running, (pids) =>
+      pids.forEach((pid) => orElse(() => process.kill(pid, "SIGKILL"), false))
+    )
+  )
+  yield* Effect.forkScoped(Effect.repeat(running, Schedule.spaced("100 millis")))
+  return running
+})

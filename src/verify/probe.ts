@@ -1,0 +1,77 @@
+import { Effect, Result } from "effect"
+import { withLock } from "../project/lock.ts"
+import type { Project } from "../project/Project.ts"
+import { step } from "../Steps.ts"
+import type { UserError } from "../UserError.ts"
+import { bundleCommand } from "./bundle.ts"
+import { probeHttp } from "./probeHttp.ts"
+import { probeHttpBundle } from "./probeHttpBundle.ts"
+import { probeStdio } from "./probeStdio.ts"
+import { build, typeCheck } from "./project.ts"
+import { type Check, fails, findingsIn, type Probe } from "./Report.ts"
+import { finding } from "./rules.ts"
+import type { Target } from "./Target.ts"
+
+export interface Outcome {
+  /** The type check and the build. */
+  readonly steps: ReadonlyArray<Check>
+  readonly probes: ReadonlyArray<Probe>
+  /** The first step that failed, with its output. */
+  readonly error?: UserError | undefined
+}
+
+/** Shows a probe as a step, which counts as failed if it found an error. */
+const asStep = (transport: string, probing: Effect.Effect<Probe>) =>
+  step(
+    `Probe ${transport}`,
+    Effect.flatMap(probing, (probe) =>
+      findingsIn(probe).some((each) => fails(each, false))
+        ? Effect.fail(probe)
+        : Effect.succeed(probe)
+    )
+  ).pipe(Effect.catch(Effect.succeed))
+
+export const probeTarget = (target: Target, timeout: number): Effect.Effect<Probe> =>
+  asStep(
+    target.transport,
+    target.transport === "stdio" ? probeStdio(target, timeout) : probeHttp(target, timeout)
+  )
+
+/** Type-checks and builds a project, then probes each transport that it has. */
+export const probeProject = (
+  project: Project,
+  env: Record<string, string>,
+  timeout: number
+): Effect.Effect<Outcome, UserError> =>
+  withLock(
+    project.root,
+    Effect.gen(function* () {
+      const results = yield* Effect.all([typeCheck(project), build(project)].map(Effect.result), {
+        concurrency: 2
+      })
+      const [typeError, buildError] = results.map((result) =>
+        Result.isFailure(result) ? result.failure : undefined
+      )
+      const steps = [
+        {
+          name: "type check",
+          findings: typeError ? [finding("type-check-failed", typeError.message)] : []
+        },
+        { name: "build", findings: buildError ? [finding("build-failed", buildError.message)] : [] }
+      ]
+      const error = typeError ?? buildError
+      if (error) return { steps, probes: [], error }
+
+      const probes = [
+        yield* probeTarget(
+          { transport: "stdio", command: bundleCommand(project, "main", env), ours: true },
+          timeout
+        )
+      ]
+      if ("http" in project.manifest.entries)
+        probes.push(
+          yield* asStep("http", probeHttpBundle(bundleCommand(project, "http", env), timeout))
+        )
+      return { steps, probes }
+    })
+  )

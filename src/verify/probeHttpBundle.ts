@@ -1,0 +1,72 @@
+import { randomBytes } from "node:crypto"
+import { type AddressInfo, connect, createServer } from "node:net"
+import { Effect, Result, Schedule, type Scope } from "effect"
+import * as McpProcess from "../kit/testing/McpProcess.ts"
+import { recorded } from "./checks/run.ts"
+import { watchDescendants } from "./descendants.ts"
+import { probeHttp } from "./probeHttp.ts"
+import { emptyProbe, type Probe } from "./Report.ts"
+import { tail } from "./Target.ts"
+
+const host = "127.0.0.1"
+
+const freePort = Effect.callback<number>((resume) => {
+  const server = createServer().listen(0, host, () => {
+    const { port } = server.address() as AddressInfo
+    server.close(() => resume(Effect.succeed(port)))
+  })
+})
+
+const accepts = (port: number) =>
+  Effect.callback<boolean>((resume) => {
+    const socket = connect(port, host)
+    const settle = (isOpen: boolean) => () => {
+      socket.destroy()
+      resume(Effect.succeed(isOpen))
+    }
+    socket.on("connect", settle(true)).on("error", settle(false))
+  })
+
+/** Starts a project's HTTP bundle on loopback, with a token made for this run, and probes it. */
+export const probeHttpBundle = Effect.fnUntraced(function* (
+  command: McpProcess.Command,
+  timeout: number
+): Effect.fn.Return<Probe, never, Scope.Scope> {
+  const port = yield* freePort
+  const token = randomBytes(32).toString("hex")
+  // Settings for a deployment, such as its issuer or public URL, would shut this probe out.
+  const deployed = Object.keys(process.env).filter((name) => name.startsWith("MCP_"))
+  const env = {
+    ...Object.fromEntries(deployed.map((name) => [name, undefined])),
+    ...command.env,
+    HOST: host,
+    PORT: String(port),
+    MCP_AUTH_TOKEN: token
+  }
+  const failed = emptyProbe("http")
+  const starting = Effect.gen(function* () {
+    // Over HTTP, stdout is free for logs.
+    const server = yield* McpProcess.spawn({ ...command, env }, { timeout, onStray: () => {} })
+    yield* watchDescendants(server.pid)
+    yield* Effect.raceAllFirst([
+      Effect.repeat(accepts(port), {
+        until: (isOpen) => isOpen,
+        schedule: Schedule.spaced("20 millis")
+      }),
+      server.awaitMessage("the port to open", () => false)
+    ]).pipe(Effect.ensuring(Effect.map(server.stderrSoFar, (text) => (failed.stderr = tail(text)))))
+    return server
+  })
+  const server = yield* Effect.result(recorded({ probe: failed, timeout }, "start", starting))
+  if (Result.isFailure(server)) return failed
+  const probe = yield* probeHttp(
+    {
+      transport: "http",
+      url: `http://${host}:${port}/mcp`,
+      headers: { authorization: `Bearer ${token}` },
+      ours: true
+    },
+    timeout
+  )
+  return { ...probe, stderr: tail(yield* server.success.stderrSoFar) }
+}, Effect.scoped)

@@ -1,0 +1,79 @@
+import { Effect } from "effect"
+import { truncate } from "../kit/ToolFailure.ts"
+import * as McpProcess from "../kit/testing/McpProcess.ts"
+import { checkCommon } from "./checks/common.ts"
+import { checkElsewhere } from "./checks/elsewhere.ts"
+import type { Open } from "./checks/handshake.ts"
+import { checkEndOfInput, checkMalformedLine, type Watched } from "./checks/lifecycle.ts"
+import { checkRevision, untried } from "./checks/revisions.ts"
+import { check, type Run } from "./checks/run.ts"
+import { watchDescendants } from "./descendants.ts"
+import { type Check, emptyProbe, fails, type Probe } from "./Report.ts"
+import { finding } from "./rules.ts"
+import { clientOptions, type StdioTarget, tail } from "./Target.ts"
+
+const slowStartMs = 5000
+const strayLinesShown = 3
+
+/** Runs checks side by side. One that fails runs again alone, since two copies may share a port or a lock. */
+const together = Effect.fnUntraced(function* (checks: ReadonlyArray<Effect.Effect<Check>>) {
+  const attempts = yield* Effect.forEach(
+    checks,
+    (again) => Effect.map(again, (first) => ({ first, again })),
+    { concurrency: "unbounded" }
+  )
+  return yield* Effect.forEach(attempts, ({ again, first }) =>
+    first.findings.some((each) => fails(each, true)) ? again : Effect.succeed(first)
+  )
+})
+
+/** Runs every check on a stdio server, and leaves none of its processes running. */
+export const probeStdio = Effect.fnUntraced(function* (
+  target: StdioTarget,
+  timeout: number
+): Effect.fn.Return<Probe> {
+  const run: Run = { probe: emptyProbe("stdio"), timeout }
+  const { probe } = run
+  const stray = new Set<string>()
+  const onStray = (line: string) =>
+    void (stray.size <= strayLinesShown && stray.add(truncate(line)))
+  let stderr = Effect.succeed("")
+
+  const start = (command: McpProcess.Command): Open<Watched> =>
+    Effect.fnUntraced(function* (protocol, wait = timeout) {
+      const server = yield* McpProcess.spawn(command, {
+        ...clientOptions,
+        protocol,
+        timeout: wait,
+        onStray
+      })
+      if (probe.server === undefined) stderr = server.stderrSoFar
+      return { ...server, descendants: yield* watchDescendants(server.pid) }
+    })
+
+  // The first process runs alone, so that its start-up time is its own.
+  const isSound = yield* Effect.gen(function* () {
+    const { connection, startupMs } = yield* checkCommon(run, start(target.command))
+    const slow =
+      startupMs > slowStartMs
+        ? [finding("startup-slow", `The handshake ended after ${startupMs} ms`)]
+        : []
+    yield* check(run, "start-up time", Effect.succeed(slow))
+    if (yield* checkMalformedLine(run, connection)) yield* checkEndOfInput(run, connection)
+  }).pipe(Effect.scoped, Effect.isSuccess)
+
+  if (isSound) {
+    const others = untried(run).map((revision) =>
+      checkRevision(run, start(target.command), revision)
+    )
+    probe.checks.push(...(yield* together([...others, checkElsewhere(run, target, start)])))
+  }
+  const lines = [...stray].slice(0, strayLinesShown).map((line) => JSON.stringify(line))
+  const seen = `Not JSON-RPC: ${lines.join(", ")}${stray.size > lines.length ? " and more" : ""}`
+  probe.checks.push({
+    name: "stdout",
+    findings: stray.size > 0 ? [finding("stdout-noise", seen)] : []
+  })
+  probe.stderr = tail(yield* stderr)
+  return probe
+})

@@ -1,0 +1,154 @@
+import { findingsOf, type Rule } from "../kit/testing/audit/Finding.ts"
+
+/** The findings that come from talking to a server. Those about its tools are the kit's. */
+export const rules = {
+  "type-check-failed": {
+    level: "error",
+    breaks: "The project: the bundler does not check types.",
+    fix: "Correct the errors that TypeScript printed."
+  },
+  "build-failed": {
+    level: "error",
+    breaks: "Every client: there is no server to start.",
+    fix: "Correct the errors that the build printed."
+  },
+  "server-stopped": {
+    level: "error",
+    breaks: "Every client.",
+    fix: "Check the command or the URL, and read the server's stderr."
+  },
+  "server-silent": {
+    level: "error",
+    breaks: "Every client: each request must get a response.",
+    fix: "Answer every request; over stdio, on one line that ends in a newline. For a slow server, raise --timeout."
+  },
+  "server-floods": {
+    level: "error",
+    breaks: "Every client, which must read it all.",
+    fix: "Find the loop that writes. Send logs to stderr, and page long lists."
+  },
+  "handshake-refused": {
+    level: "error",
+    breaks: "Every client.",
+    fix: "Answer `initialize` or `server/discover`. Over HTTP, check the URL's path (often /mcp), and that it is not the old SSE transport."
+  },
+  "handshake-invalid": {
+    level: "error",
+    breaks: "The specification. Clients on the official SDK disconnect.",
+    fix: "Answer with a published `protocolVersion`, `capabilities`, and a `serverInfo` with `name` and `version`."
+  },
+  unauthorized: {
+    level: "error",
+    breaks: "This check, and any client without credentials.",
+    fix: 'Pass them with --header "Authorization: Bearer TOKEN".'
+  },
+  "revision-not-offered": {
+    level: "info",
+    breaks: "Only a client that speaks no other revision.",
+    fix: "None is needed."
+  },
+  "revision-fails": {
+    level: "warning",
+    breaks: "Clients that try this revision first.",
+    fix: "Answer `initialize` with a revision that the server has, and an unknown method with -32601."
+  },
+  "stdout-noise": {
+    level: "error",
+    breaks: "The specification. Clients show errors or disconnect.",
+    fix: "Write logs to stderr. A child process must not inherit stdout, and a package manager's script needs --silent."
+  },
+  "startup-slow": {
+    level: "warning",
+    breaks: "opencode waits 5 s for the tool list, and Codex 10 s.",
+    fix: "Bundle the server, and put off slow work until the first call."
+  },
+  "list-failed": {
+    level: "error",
+    breaks: "Every client: it sees none of these items.",
+    fix: "Answer the list with an array of named items, or stop announcing its capability."
+  },
+  "list-endless": {
+    level: "error",
+    breaks: "Clients that follow pages, which hang or give up.",
+    fix: "Leave `nextCursor` out of the last page."
+  },
+  "resource-unreadable": {
+    level: "error",
+    breaks: "Any user who picks the resource.",
+    fix: "Answer `resources/read` with `contents` that each have a `uri`, and `text` or `blob`; or stop listing it."
+  },
+  "resources-sampled": {
+    level: "info",
+    breaks: "Nobody.",
+    fix: "Read any other with `call --resource URI`."
+  },
+  "unknown-method": {
+    level: "warning",
+    breaks: "Clients that detect a feature by trying its method.",
+    fix: "Answer an unknown method with the error -32601."
+  },
+  "unknown-tool": {
+    level: "warning",
+    breaks: "Agents: a call to a misspelt tool seems to succeed.",
+    fix: "Answer an unknown tool with the error -32602."
+  },
+  "malformed-ignored": {
+    level: "warning",
+    breaks: "A client whose message was damaged, which learns nothing.",
+    fix: "Answer with the error -32700 and a null id."
+  },
+  "malformed-fatal": {
+    level: "error",
+    breaks: "Every call in flight, when one message is damaged.",
+    fix: "Catch the parse error, answer with -32700, and go on."
+  },
+  "eof-ignored": {
+    level: "warning",
+    breaks: "Users: the process outlives a client that crashes.",
+    fix: "Exit when stdin ends, even with timers or sockets open."
+  },
+  "eof-exit-code": {
+    level: "warning",
+    breaks: "Clients, which log a normal stop as a crash.",
+    fix: "Exit with 0 when stdin ends."
+  },
+  "process-left-behind": {
+    level: "warning",
+    breaks: "Users: each restart leaves one more.",
+    fix: "End child processes before the server exits."
+  },
+  "depends-on-shell": {
+    level: "warning",
+    breaks: "Desktop clients, which start servers from another folder with only a few variables.",
+    fix: "Find files from the server's own location. If it needs a variable, pass --env NAME here and set it in the client."
+  },
+  "origin-unchecked": {
+    level: "warning",
+    breaks:
+      "The specification, unless every origin is meant to be allowed: a web page can reach a local server.",
+    fix: "Answer 403 to an Origin that is not on an allow-list."
+  },
+  "auth-missing": {
+    level: "error",
+    breaks: "The owner: anyone who can reach the port can use the server.",
+    fix: "Keep the authentication in front of every route in src/http.ts."
+  },
+  "event-invalid": {
+    level: "error",
+    breaks: "Clients of the events extension, which cannot subscribe.",
+    fix: "Give each event its own name, a delivery mode (poll, push or webhook) and valid schemas."
+  },
+  "event-undescribed": {
+    level: "warning",
+    breaks: "Models, which choose an event by its description.",
+    fix: "Say when the event happens."
+  },
+  "snapshot-breaking": {
+    level: "error",
+    breaks: "Callers that rely on what the snapshot records.",
+    fix: "Restore it, or accept the change with --update."
+  },
+  "snapshot-compatible": { level: "info", breaks: "Nobody.", fix: "Record it with --update." }
+} as const satisfies Record<string, Rule>
+
+export const finding = findingsOf(rules)

@@ -1,0 +1,101 @@
+import { existsSync, readFileSync } from "node:fs"
+import { Effect, Option, Schema, Struct } from "effect"
+import { isDeeperThan } from "../kit/testing/audit/jsonSchema.ts"
+import { tryFiles } from "../plan/resolve.ts"
+import { parseJson } from "../project/json.ts"
+import { UserError } from "../UserError.ts"
+import { listNames, lists } from "./lists.ts"
+import type { Check, Probe } from "./Report.ts"
+import { save } from "./save.ts"
+import { type Lists, servedChanges } from "./servedChanges.ts"
+
+const FORMAT = 1
+const maxDepth = 200
+
+const Items = Schema.optionalKey(Schema.Array(Schema.Record(Schema.String, Schema.Unknown)))
+const SnapshotFile = Schema.Struct({
+  mcpSnapshot: Schema.Literal(FORMAT),
+  tools: Items,
+  resources: Items,
+  resourceTemplates: Items,
+  prompts: Items,
+  events: Items
+})
+
+export interface Snapshot {
+  readonly file: string
+  /** Absent until the first run has recorded it. */
+  readonly recorded?: Lists
+}
+
+/** Refuses a file that is anything else, so that `--update` cannot overwrite it. */
+export const readSnapshot = Effect.fnUntraced(function* (
+  file: string
+): Effect.fn.Return<Snapshot, UserError> {
+  const text = yield* tryFiles(`read ${file}`, () =>
+    existsSync(file) ? readFileSync(file, "utf8") : ""
+  )
+  if (text.trim() === "") return { file }
+  const json = parseJson(file, text)
+  if (json instanceof UserError) return yield* json
+  const recorded = Schema.decodeUnknownOption(SnapshotFile)(json)
+  if (Option.isSome(recorded) && !isDeeperThan(json, maxDepth))
+    return { file, recorded: recorded.value }
+  return yield* new UserError({
+    message: `${file} is not a snapshot of format ${FORMAT}.`,
+    fix: "Name another file, or delete this one to record it anew."
+  })
+})
+
+/** Sorted, so that the file changes only when the server does. */
+const listsOf = ({ served }: Probe): Lists =>
+  Object.fromEntries(
+    listNames.flatMap((name) => {
+      const { id } = lists[name]
+      const items = served[name]?.toSorted((a, b) => (String(a[id]) < String(b[id]) ? -1 : 1))
+      // A resource's size and dates are its content, which may change at any time.
+      const promised =
+        name === "resources"
+          ? items?.map((item) => Struct.omit(item, ["annotations", "size"]))
+          : items
+      return promised?.length ? [[name, promised]] : []
+    })
+  )
+
+/** A list that could not be read would look like one whose items were all removed. */
+const listedAll = (probe: Probe) =>
+  probe.checks.some(({ name }) => name === "unknown method") &&
+  probe.checks.every(({ findings, name }) => !(name.endsWith("/list") && findings.length > 0)) &&
+  !isDeeperThan(probe.served, maxDepth)
+
+export const checkSnapshot = Effect.fnUntraced(function* (
+  { file, recorded }: Snapshot,
+  probe: Probe | undefined,
+  update: boolean
+): Effect.fn.Return<
+  {
+    readonly state: "skipped" | "recorded" | "unchanged" | "changed" | "updated"
+    readonly checks: ReadonlyArray<Check>
+  },
+  UserError
+> {
+  if (!probe || !listedAll(probe)) return { state: "skipped", checks: [] }
+  const current = listsOf(probe)
+  const record = save(file, `${JSON.stringify({ mcpSnapshot: FORMAT, ...current }, null, 2)}\n`)
+  if (recorded === undefined)
+    return yield* Effect.as(record, { state: "recorded" as const, checks: [] })
+
+  const findings = servedChanges(recorded, current)
+  if (findings.length === 0 || !update)
+    return {
+      state: findings.length === 0 ? "unchanged" : "changed",
+      checks: [{ name: "changes", findings }]
+    }
+  yield* record
+  const accepted = findings.map((each) => ({
+    ...each,
+    level: "info" as const,
+    fix: "None is needed: --update recorded it."
+  }))
+  return { state: "updated", checks: [{ name: "changes", findings: accepted }] }
+})
