@@ -1,2 +1,3 @@
 // One line a command.
 export { addFeature } from "./add-feature.ts"
+export { verify } from "./verify.ts"
