@@ -1,3 +1,4 @@
 // One line a command.
 export { addFeature } from "./add-feature.ts"
 export { verify } from "./verify.ts"
+export { call } from "./call.ts"
