@@ -2,3 +2,4 @@
 export { addFeature } from "./add-feature.ts"
 export { verify } from "./verify.ts"
 export { call } from "./call.ts"
+export { connect } from "./connect.ts"
