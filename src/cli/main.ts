@@ -33,10 +33,8 @@ const presenter: CliOutput.Presenter = {
       : CliOutput.defaultPresenter.present(event)
 }
 
-const mistyped =
-  first === "" || first.startsWith("-") || COMMAND_NAMES.includes(first)
-    ? undefined
-    : mistypedCommand(first, COMMAND_NAMES)
+// Before parsing too, or the mistyped command's own flags would be what is refused.
+const mistyped = mistypedCommand(first, COMMAND_NAMES)
 
 const program = Command.runWith(root, { version: GENERATOR_VERSION })(own).pipe(
   Effect.catchIf(

@@ -1,9 +1,10 @@
-import { Option } from "effect"
+import { Effect, Option } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { TEMPLATES } from "../project/Manifest.ts"
 import { PACKAGE_MANAGERS } from "../project/packageManager.ts"
 import * as commands from "./commands/index.ts"
 import { create } from "./create/create.ts"
+import { mistypedCommand } from "./create/mistypedCommand.ts"
 import { choice, dryRun, json, text, texts, toggle } from "./flags.ts"
 import { report } from "./report.ts"
 
@@ -34,7 +35,10 @@ export const root = Command.make(
     dryRun,
     json
   },
-  (flags) => report(flags, create(flags))
+  (flags) => {
+    const mistyped = mistypedCommand(flags.dir, COMMAND_NAMES)
+    return report(flags, mistyped ? Effect.fail(mistyped) : create(flags))
+  }
 ).pipe(
   Command.withDescription("Create an MCP server on Effect, prove that it works, and grow it."),
   Command.withExamples([

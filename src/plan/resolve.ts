@@ -37,7 +37,8 @@ const blockedFolder = (root: string, path: string): string | undefined => {
 /** Unlike `existsSync`, true for a link that leads nowhere. */
 const exists = (file: string): boolean => lstatSync(file, { throwIfNoEntry: false }) !== undefined
 
-const collisionsOf = (root: string, plan: Plan): ReadonlyArray<string> => {
+/** What stands in the way of the plan's new files. */
+export const collisionsOf = (root: string, plan: Plan): ReadonlyArray<string> => {
   const found = plan.flatMap((change) => {
     if (change._tag !== "Write") return []
     const blocked = blockedFolder(root, change.path)

@@ -1,31 +1,38 @@
 import { Effect, Result } from "effect"
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { planProject } from "../../generate/project.ts"
 import { apply } from "../../plan/apply.ts"
-import { collision, resolve, tryFiles } from "../../plan/resolve.ts"
+import type { Plan } from "../../plan/Plan.ts"
+import { collision, collisionsOf, resolve, tryFiles } from "../../plan/resolve.ts"
 import { initRepository } from "../../project/git.ts"
 import { install } from "../../project/install.ts"
 import { step } from "../../Steps.ts"
+import { UserError } from "../../UserError.ts"
 import { dryRunReport, filesData, verify, warningLines } from "../changeReport.ts"
 import type { Report } from "../report.ts"
 import { count } from "../terminal/style.ts"
 import { type CreateFlags, projectOptions } from "./options.ts"
 import { servedData, summary } from "./summary.ts"
 
-/** The build writes into dist/, so files there collide as much as those of the plan. */
-const refuseUsedDist = (root: string) =>
+const refuseUsedFolder = (root: string, plan: Plan): Effect.Effect<void, UserError> =>
   tryFiles(`read ${root}`, () => {
+    if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
+      throw new UserError({ message: `${root} is not a folder.`, fix: "Choose another name." })
+    }
+    // The build writes into dist/, so files there collide as much as those of the plan.
     const dist = join(root, "dist")
-    if (existsSync(dist) && readdirSync(dist).length > 0) throw collision(root, ["dist"])
+    const isDistUsed = existsSync(dist) && readdirSync(dist).length > 0
+    const paths = [...collisionsOf(root, plan), ...(isDistUsed ? ["dist"] : [])]
+    if (paths.length > 0) throw collision(root, paths)
   })
 
 export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const created = planProject(yield* projectOptions(flags))
   const { manifest, name, root } = created.project
   const { packageManager } = manifest.options
+  yield* refuseUsedFolder(root, created.plan)
   const changes = yield* resolve(root, created.plan)
-  yield* refuseUsedDist(root)
   const about = { name, directory: root, ...manifest.options, features: manifest.features }
   if (flags.dryRun) {
     const { data, lines } = dryRunReport(changes)

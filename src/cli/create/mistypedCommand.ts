@@ -34,9 +34,10 @@ const suggestionsFor = (typed: string, commands: ReadonlyArray<string>): Readonl
 
 /** Refuses a first word that is more likely a command than a folder. A path is always a folder. */
 export const mistypedCommand = (
-  word: string,
+  word: string | undefined,
   commands: ReadonlyArray<string>
 ): UserError | undefined => {
+  if (!word || word.startsWith("-") || commands.includes(word)) return undefined
   if (/^\.{1,2}$/.test(word) || (/[\\/]/.test(word) && !word.startsWith("@"))) return undefined
   const force = `To create a project in a folder of that name: create-effect-mcp ./${word}`
   const suggestions = suggestionsFor(word, commands)
