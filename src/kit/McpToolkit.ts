@@ -5,14 +5,18 @@ import * as ToolJsonSchema from "./ToolJsonSchema.ts"
 
 export { type Handler, Scopes } from "./ToolCall.ts"
 
+/** Not plain `void`: `Effect<void>` accepts any value, which a tool without `success` would drop. */
+type Result<T> = [Tool.Success<T>] extends [void]
+  ? void | { readonly "Declare `success` in Tool.make": never }
+  : Tool.Success<T>
+
 /**
  * Pairs a tool with the function that answers it. The function may use any service of the server,
  * and may fail with what the tool declares in `failure`.
  */
 export const handler = <
   T extends Tool.Any,
-  // A bound, not a plain type: `Effect<void>` would accept data that a tool without `success` drops.
-  A extends Tool.Success<T>,
+  A extends Result<T>,
   E extends Tool.Failure<T> | McpSchema.InvalidParams = never,
   R = never
 >(

@@ -9,7 +9,8 @@ const replace = (link: string, content: Buffer): void => {
   const file = fs.realpathSync(link)
   const temporary = `${file}.${process.pid}.tmp`
   try {
-    fs.writeFileSync(temporary, content, { mode: fs.statSync(file).mode })
+    fs.writeFileSync(temporary, content, { mode: 0o600 })
+    fs.chmodSync(temporary, fs.statSync(file).mode)
     fs.renameSync(temporary, file)
   } finally {
     fs.rmSync(temporary, { force: true })

@@ -2,7 +2,17 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { version } from "#package.json" with { type: "json" }
-import { cli, exec, linkDependencies, makeProject, readText, readTree, succeed, tempDir, writeText } from "../support/cli.ts"
+import {
+  cli,
+  exec,
+  linkDependencies,
+  makeProject,
+  readText,
+  readTree,
+  succeed,
+  tempDir,
+  writeText
+} from "../support/cli.ts"
 
 const OFFLINE = ["--no-install", "--no-git"]
 
@@ -46,12 +56,18 @@ describe("the folder and the name", () => {
 
   it("every collision is named, and nothing is written", async () => {
     const cwd = tempDir()
-    for (const path of ["README.md", "src/main.ts", "test", "dist/mine.js"]) writeText(cwd, path, "mine")
+    for (const path of ["README.md", "src/main.ts", "test", "dist/mine.js"])
+      writeText(cwd, path, "mine")
     const before = readTree(cwd)
     const { exitCode, stderr } = await cli([".", ...OFFLINE], { cwd })
 
     expect(exitCode).toBe(1)
-    expect(stderr.match(/^ {2}\S+$/gm)?.map((line) => line.trim()).sort()).toEqual(["README.md", "dist", "src/main.ts", "test"])
+    expect(
+      stderr
+        .match(/^ {2}\S+$/gm)
+        ?.map((line) => line.trim())
+        .sort()
+    ).toEqual(["README.md", "dist", "src/main.ts", "test"])
     expect(readTree(cwd)).toEqual(before)
   })
 
@@ -70,7 +86,11 @@ describe("the folder and the name", () => {
     const cwd = tempDir()
     const { exitCode, stderr, stdout } = await cli([...args, ...OFFLINE], { cwd })
 
-    expect({ exitCode, stdout, files: readdirSync(cwd) }).toEqual({ exitCode: 1, stdout: "", files: [] })
+    expect({ exitCode, stdout, files: readdirSync(cwd) }).toEqual({
+      exitCode: 1,
+      stdout: "",
+      files: []
+    })
     expect(stderr).toContain(message)
     expect(stderr).not.toMatch(/^\s+at /m)
   })
@@ -105,17 +125,30 @@ describe("flags", () => {
 
   it("--json prints one result, for a failure too", async () => {
     const cwd = tempDir()
-    const json = async (...args: Array<string>) => JSON.parse((await cli([...args, "--json", ...OFFLINE], { cwd })).stdout)
+    const json = async (...args: Array<string>) =>
+      JSON.parse((await cli([...args, "--json", ...OFFLINE], { cwd })).stdout)
 
-    expect(await json("a")).toMatchObject({ ok: true, name: "a", verified: false, steps: [{ name: "Write files" }] })
-    expect(await json("a")).toMatchObject({ ok: false, error: { message: expect.stringContaining("package.json") } })
-    expect(await json("b", "--nope")).toMatchObject({ ok: false, error: { message: expect.stringContaining("--nope") } })
+    expect(await json("a")).toMatchObject({
+      ok: true,
+      name: "a",
+      verified: false,
+      steps: [{ name: "Write files" }]
+    })
+    expect(await json("a")).toMatchObject({
+      ok: false,
+      error: { message: expect.stringContaining("package.json") }
+    })
+    expect(await json("b", "--nope")).toMatchObject({
+      ok: false,
+      error: { message: expect.stringContaining("--nope") }
+    })
   })
 
   it("the package manager is the one that launched it, unless --pm says otherwise", async () => {
     const env = { npm_config_user_agent: "pnpm/10.0.0 npm/? node/v22.0.0" }
     const chosen = async (...args: Array<string>) =>
-      JSON.parse((await cli(["a", "--dry-run", "--json", ...args], { cwd: tempDir(), env })).stdout).packageManager
+      JSON.parse((await cli(["a", "--dry-run", "--json", ...args], { cwd: tempDir(), env })).stdout)
+        .packageManager
 
     expect([await chosen(), await chosen("--pm", "Yarn")]).toEqual(["pnpm", "yarn"])
   })
@@ -125,7 +158,9 @@ describe("flags", () => {
     const root = await makeProject("--description", description)
 
     expect(packageOf(root).description).toBe(description)
-    expect(readText(root, "README.md")).toContain('A "quoted" \\`tick\\` ${x} {{y}} \\*/ \\\\ \\<b\\> \\# 日本')
+    expect(readText(root, "README.md")).toContain(
+      'A "quoted" \\`tick\\` ${x} {{y}} \\*/ \\\\ \\<b\\> \\# 日本'
+    )
   })
 
   it("--help has examples, and --version and --completions print theirs", async () => {
@@ -138,10 +173,15 @@ describe("flags", () => {
 describe.skipIf(process.platform === "win32")("steps", () => {
   it("git init needs no identity, and no git is no failure", async () => {
     const cwd = tempDir()
-    await succeed(cli(["a", "--no-install"], { cwd, env: { HOME: tempDir(), GIT_CONFIG_NOSYSTEM: "1" } }))
+    await succeed(
+      cli(["a", "--no-install"], { cwd, env: { HOME: tempDir(), GIT_CONFIG_NOSYSTEM: "1" } })
+    )
     const without = await succeed(cli(["b", "--no-install"], { cwd, env: { PATH: tempDir() } }))
 
-    expect([existsSync(join(cwd, "a/.git")), existsSync(join(cwd, "b/.git"))]).toEqual([true, false])
+    expect([existsSync(join(cwd, "a/.git")), existsSync(join(cwd, "b/.git"))]).toEqual([
+      true,
+      false
+    ])
     expect(without.stdout).toContain("git is not installed")
   })
 

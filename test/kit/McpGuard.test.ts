@@ -13,7 +13,11 @@ let bin: string
 beforeAll(async () => {
   const dir = tempDir()
   const names = { entryFileNames: "[name].mjs", chunkFileNames: "[name].mjs" }
-  await build({ input: join(CHECKOUT, "fixtures/stdio-server/main.ts"), platform: "node", output: { dir, ...names } })
+  await build({
+    input: join(CHECKOUT, "fixtures/stdio-server/main.ts"),
+    platform: "node",
+    output: { dir, ...names }
+  })
   bin = join(dir, "main.mjs")
 })
 
@@ -27,7 +31,13 @@ describe("in a bundle", () => {
 
       expect((yield* server.callTool("noise")).text).toBe("done")
       const stderr = yield* server.stderrUntil((text) => text.includes("by descriptor"))
-      for (const line of ["banner at import", "log from a layer", "from Console", "from a detached fiber", "without a line end"]) {
+      for (const line of [
+        "banner at import",
+        "log from a layer",
+        "from Console",
+        "from a detached fiber",
+        "without a line end"
+      ]) {
         expect(stderr).toContain(line)
       }
     })
@@ -49,7 +59,9 @@ describe("in a bundle", () => {
     Effect.gen(function* () {
       const server = yield* connect({ CRASH: "connected:uncaughtException" })
       yield* server.callTool("reject")
-      yield* server.stderrUntil((text) => text.includes("stray rejection") && text.includes("injected"))
+      yield* server.stderrUntil(
+        (text) => text.includes("stray rejection") && text.includes("injected")
+      )
 
       expect((yield* server.callTool("log")).text).toBe("done")
     })
@@ -64,8 +76,13 @@ describe("in a bundle", () => {
       "io.modelcontextprotocol/clientCapabilities": {}
     }
     for (const id of [1, 2, 3]) {
-      child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "log", _meta } })}\n`)
-      expect(JSON.parse((await lines.next()).value)).toMatchObject({ id, result: { isError: false } })
+      child.stdin.write(
+        `${JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name: "log", _meta } })}\n`
+      )
+      expect(JSON.parse((await lines.next()).value)).toMatchObject({
+        id,
+        result: { isError: false }
+      })
     }
     child.stdin.end()
 

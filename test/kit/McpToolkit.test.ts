@@ -7,17 +7,29 @@ import { refusal, serve, serverOf } from "./serve.ts"
 
 const INTERNAL = "Tool execution failed due to an internal server error."
 
-const run = (success: Schema.Top, effect: Effect.Effect<unknown, unknown>, failure: Schema.Top = Schema.Never, options?: McpHarness.Options) =>
+const run = (
+  success: Schema.Top,
+  effect: Effect.Effect<unknown, unknown>,
+  failure: Schema.Top = Schema.Never,
+  options?: McpHarness.Options
+) =>
   Effect.gen(function* () {
     const tool = McpToolkit.handler(Tool.make("t", { success, failure }), () => effect)
     const client = yield* serve({ tools: { tool } }, options)
-    return { result: yield* client.callTool("t"), listed: (yield* client.listTools)[0], stderr: yield* client.stderrSoFar }
+    return {
+      result: yield* client.callTool("t"),
+      listed: (yield* client.listTools)[0],
+      stderr: yield* client.stderrSoFar
+    }
   })
 
 describe("results", () => {
   it.live("an object is sent as text and as structured content, without undeclared fields", () =>
     Effect.gen(function* () {
-      const { listed, result } = yield* run(Schema.Struct({ a: Schema.Int }), Effect.succeed({ a: 1, secret: 2 }))
+      const { listed, result } = yield* run(
+        Schema.Struct({ a: Schema.Int }),
+        Effect.succeed({ a: 1, secret: 2 })
+      )
 
       expect(result).toMatchObject({ isError: false, text: '{"a":1}' })
       expect(result.structuredContent).toEqual({ a: 1 })
@@ -27,7 +39,12 @@ describe("results", () => {
 
   it.live.each(McpConnection.revisions)("a string is plain text on %s", (protocol) =>
     Effect.gen(function* () {
-      const { listed, result } = yield* run(Schema.NullOr(Schema.String), Effect.succeed("hi"), undefined, { protocol })
+      const { listed, result } = yield* run(
+        Schema.NullOr(Schema.String),
+        Effect.succeed("hi"),
+        undefined,
+        { protocol }
+      )
 
       expect(result.text).toBe("hi")
       expect(result).not.toHaveProperty("structuredContent")
@@ -37,7 +54,10 @@ describe("results", () => {
 
   it.live("a union of objects keeps its output schema", () =>
     Effect.gen(function* () {
-      const Outcome = Schema.Union([Schema.Struct({ a: Schema.Int }), Schema.Struct({ b: Schema.Int })])
+      const Outcome = Schema.Union([
+        Schema.Struct({ a: Schema.Int }),
+        Schema.Struct({ b: Schema.Int })
+      ])
       const { listed } = yield* run(Outcome, Effect.succeed({ b: 1 }))
 
       expect(listed?.["outputSchema"]).toMatchObject({ type: "object", anyOf: [{}, {}] })
@@ -47,30 +67,43 @@ describe("results", () => {
   it.live("a handler can build its own content", () =>
     Effect.gen(function* () {
       const content = [{ type: "image" as const, data: Uint8Array.of(1, 2), mimeType: "image/png" }]
-      const { listed, result } = yield* run(McpSchema.CallToolResult, Effect.succeed(new McpSchema.CallToolResult({ content })))
+      const { listed, result } = yield* run(
+        McpSchema.CallToolResult,
+        Effect.succeed(new McpSchema.CallToolResult({ content }))
+      )
 
       expect(result.content).toEqual([{ type: "image", data: "AQI=", mimeType: "image/png" }])
       expect(listed).not.toHaveProperty("outputSchema")
     })
   )
 
-  it.live.each(["2025-11-25", "2026-07-28"] as const)("progress arrives before the result on %s", (protocol) =>
-    Effect.gen(function* () {
-      const tool = McpToolkit.handler(Tool.make("t"), () => McpProgress.report({ progress: 1, total: 2 }))
-      const client = yield* serve({ tools: { tool } }, { protocol })
-      yield* client.callTool("t")
-      yield* client.request("tools/call", { name: "t", _meta: { progressToken: 0 } })
-      const reports = (yield* client.sentSoFar).filter(({ method }) => method === "notifications/progress")
+  it.live.each(["2025-11-25", "2026-07-28"] as const)(
+    "progress arrives before the result on %s",
+    (protocol) =>
+      Effect.gen(function* () {
+        const tool = McpToolkit.handler(Tool.make("t"), () =>
+          McpProgress.report({ progress: 1, total: 2 })
+        )
+        const client = yield* serve({ tools: { tool } }, { protocol })
+        yield* client.callTool("t")
+        yield* client.request("tools/call", { name: "t", _meta: { progressToken: 0 } })
+        const reports = (yield* client.sentSoFar).filter(
+          ({ method }) => method === "notifications/progress"
+        )
 
-      expect(reports).toMatchObject([{ params: { progressToken: 0, progress: 1, total: 2 } }])
-    })
+        expect(reports).toMatchObject([{ params: { progressToken: 0, progress: 1, total: 2 } }])
+      })
   )
 })
 
 describe("failures", () => {
   it.live("a refusal carries its remediation in the text", () =>
     Effect.gen(function* () {
-      const refused = ToolRefusal.refuse("No such note.", { hint: "List them.", suggestedTool: "list", suggestedArgs: { all: true } })
+      const refused = ToolRefusal.refuse("No such note.", {
+        hint: "List them.",
+        suggestedTool: "list",
+        suggestedArgs: { all: true }
+      })
       const { result } = yield* run(Schema.String, refused, ToolRefusal)
 
       expect(result).toMatchObject({
@@ -97,7 +130,11 @@ describe("failures", () => {
     ["a rejected promise", Effect.promise(() => Promise.reject(new Error("SECRET")))]
   ] as const)("%s is logged and hidden", ([, effect]) =>
     Effect.gen(function* () {
-      const { result, stderr } = yield* run(Schema.String, effect, Schema.Struct({ message: Schema.String }))
+      const { result, stderr } = yield* run(
+        Schema.String,
+        effect,
+        Schema.Struct({ message: Schema.String })
+      )
 
       expect(result).toMatchObject({ isError: true, text: INTERNAL })
       expect(JSON.stringify(result)).not.toContain("SECRET")
@@ -107,7 +144,10 @@ describe("failures", () => {
 
   it.live("a result that breaks its schema is an internal error", () =>
     Effect.gen(function* () {
-      const { result, stderr } = yield* run(Schema.Struct({ a: Schema.Int }), Effect.succeed({ a: "x" }))
+      const { result, stderr } = yield* run(
+        Schema.Struct({ a: Schema.Int }),
+        Effect.succeed({ a: "x" })
+      )
 
       expect(result.text).toBe(INTERNAL)
       expect(stderr).toContain("Expected number")
@@ -116,11 +156,19 @@ describe("failures", () => {
 
   it.effect("a caller without the tool's scope never reaches the handler", () =>
     Effect.gen(function* () {
-      const Write = Tool.make("write", { success: Schema.String }).annotate(McpToolkit.Scopes, ["notes:write"])
-      const [call] = yield* ToolCall.makeAll({ write: McpToolkit.handler(Write, () => Effect.succeed("done")) })
-      const as = (scopes: ReadonlyArray<string>) => Effect.provideService(call!.run({}), Caller, { id: "a", scopes })
+      const Write = Tool.make("write", { success: Schema.String }).annotate(McpToolkit.Scopes, [
+        "notes:write"
+      ])
+      const [call] = yield* ToolCall.makeAll({
+        write: McpToolkit.handler(Write, () => Effect.succeed("done"))
+      })
+      const as = (scopes: ReadonlyArray<string>) =>
+        Effect.provideService(call!.run({}), Caller, { id: "a", scopes })
 
-      expect(yield* Effect.flip(as(["notes:read"]))).toMatchObject({ _tag: "Forbidden", scopes: ["notes:write"] })
+      expect(yield* Effect.flip(as(["notes:read"]))).toMatchObject({
+        _tag: "Forbidden",
+        scopes: ["notes:write"]
+      })
       expect((yield* as(["notes:write"])).json).toBe("done")
     })
   )
@@ -183,7 +231,15 @@ describe("services", () => {
 
   // The type check is what asserts here: it fails if a marked line compiles.
   it("the compiler refuses a missing one, an undeclared failure, and a result that would be dropped", () => {
-    const empty = { name: "a", version: "1", tools: {}, resources: {}, prompts: {}, services: {}, extensions: {} }
+    const empty = {
+      name: "a",
+      version: "1",
+      tools: {},
+      resources: {},
+      prompts: {},
+      services: {},
+      extensions: {}
+    }
     // @ts-expect-error Greeting is not among the services
     Server.make({ ...empty, tools: { greet } })
     // @ts-expect-error the tool declares no failure

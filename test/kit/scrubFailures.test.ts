@@ -12,10 +12,24 @@ it.live("an undeclared failure in a resource, prompt or completion is logged and
     const client = yield* serve({
       resources: {
         fixed: McpResource.make({ name: "fixed", uri: "x://fixed", content: leak }),
-        item: McpResource.template({ name: "item", uriTemplate: "x://item/{id}", completion: { id: () => leak }, content: () => leak })
+        item: McpResource.template({
+          name: "item",
+          uriTemplate: "x://item/{id}",
+          completion: { id: () => leak },
+          content: () => leak
+        })
       },
-      prompts: { ask: McpPrompt.make({ name: "ask", parameters, completion: { topic: () => leak }, content: () => leak }) },
-      extensions: { plain: { layer: McpServer.resource({ name: "plain", uri: "x://plain", content: leak }) } }
+      prompts: {
+        ask: McpPrompt.make({
+          name: "ask",
+          parameters,
+          completion: { topic: () => leak },
+          content: () => leak
+        })
+      },
+      extensions: {
+        plain: { layer: McpServer.resource({ name: "plain", uri: "x://plain", content: leak }) }
+      }
     })
     const requests: ReadonlyArray<ReturnType<typeof client.notify>> = [
       client.readResource("x://fixed"),
@@ -26,7 +40,10 @@ it.live("an undeclared failure in a resource, prompt or completion is logged and
       client.complete({ uriTemplate: "x://item/{id}" }, "id", "")
     ]
     for (const request of requests) {
-      expect((yield* Effect.flip(request)).error).toEqual({ code: -32603, message: "Internal error" })
+      expect((yield* Effect.flip(request)).error).toEqual({
+        code: -32603,
+        message: "Internal error"
+      })
     }
 
     expect((yield* client.stderrSoFar).match(/ERROR.*failed/g)).toHaveLength(requests.length)
@@ -34,19 +51,32 @@ it.live("an undeclared failure in a resource, prompt or completion is logged and
   })
 )
 
-it.live.each([["2025-11-25", -32002], ["2026-07-28", -32602]] as const)("not-found has the code of %s", ([protocol, code]) =>
+it.live.each([
+  ["2025-11-25", -32002],
+  ["2026-07-28", -32602]
+] as const)("not-found has the code of %s", ([protocol, code]) =>
   Effect.gen(function* () {
-    const item = McpResource.template({ name: "item", uriTemplate: "x://{id}", content: () => new ResourceNotFound() })
+    const item = McpResource.template({
+      name: "item",
+      uriTemplate: "x://{id}",
+      content: () => new ResourceNotFound()
+    })
     const client = yield* serve({ resources: { item } }, { protocol })
 
-    expect((yield* Effect.flip(client.readResource("x://1"))).error).toMatchObject({ code, data: { uri: "x://1" } })
+    expect((yield* Effect.flip(client.readResource("x://1"))).error).toMatchObject({
+      code,
+      data: { uri: "x://1" }
+    })
     expect((yield* Effect.flip(client.readResource("other://1"))).error?.code).toBe(code)
   })
 )
 
 it.live("a refusal in a prompt reaches the client", () =>
   Effect.gen(function* () {
-    const ask = McpPrompt.make({ name: "ask", content: () => ToolRefusal.refuse("No topic.", { hint: "Name one." }) })
+    const ask = McpPrompt.make({
+      name: "ask",
+      content: () => ToolRefusal.refuse("No topic.", { hint: "Name one." })
+    })
     const client = yield* serve({ prompts: { ask } })
 
     expect((yield* Effect.flip(client.getPrompt("ask"))).error?.message).toBe("No topic. Name one.")
@@ -57,7 +87,11 @@ it.live("the mime type survives the read of text, bytes and whole results", () =
   Effect.gen(function* () {
     const at = (uri: string, content: McpResource.Content) =>
       McpResource.make({ name: uri, uri, mimeType: "text/csv", content: Effect.succeed(content) })
-    const resources = { a: at("x://a", "1"), b: at("x://b", Uint8Array.of(1)), c: at("x://c", { contents: [{ uri: "x://c", text: "1" }] }) }
+    const resources = {
+      a: at("x://a", "1"),
+      b: at("x://b", Uint8Array.of(1)),
+      c: at("x://c", { contents: [{ uri: "x://c", text: "1" }] })
+    }
     const client = yield* serve({ resources })
 
     for (const { uri } of Object.values(resources)) {
@@ -71,7 +105,9 @@ it.live("a repeated URI or prompt name is refused at start-up", () =>
     const resource = McpResource.make({ name: "a", uri: "x://a", content: Effect.succeed("") })
     const prompt = McpPrompt.make({ name: "a", content: () => Effect.succeed("") })
 
-    expect(yield* refusal({ resources: { a: resource, b: resource } })).toContain('resource "x://a" twice')
+    expect(yield* refusal({ resources: { a: resource, b: resource } })).toContain(
+      'resource "x://a" twice'
+    )
     expect(yield* refusal({ prompts: { a: prompt, b: prompt } })).toContain('prompt "a" twice')
   })
 )

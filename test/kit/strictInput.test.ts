@@ -8,8 +8,9 @@ import { serve } from "./serve.ts"
 
 const echoing = (parameters: Schema.Codec<unknown, unknown> | undefined, strict?: boolean) => {
   const tool = Tool.make("echo", { description: "Echo", parameters, success: Schema.String })
-  const echo = McpToolkit.handler(strict === undefined ? tool : tool.annotate(Tool.Strict, strict), (input) =>
-    Effect.succeed(JSON.stringify(input))
+  const echo = McpToolkit.handler(
+    strict === undefined ? tool : tool.annotate(Tool.Strict, strict),
+    (input) => Effect.succeed(JSON.stringify(input))
   )
   return { tools: { echo } }
 }
@@ -22,14 +23,20 @@ const Order = Schema.Struct({
   note: Schema.optionalKey(Schema.String),
   due: Schema.optionalKey(Schema.NullOr(Schema.String)),
   address: Schema.optionalKey(Schema.Struct({ zip: Schema.optionalKey(Schema.String) })),
-  items: Schema.optionalKey(Schema.Array(Schema.Struct({ sku: Schema.String, size: Schema.optionalKey(Schema.Int) })))
+  items: Schema.optionalKey(
+    Schema.Array(Schema.Struct({ sku: Schema.String, size: Schema.optionalKey(Schema.Int) }))
+  )
 })
 
 describe("unknown keys", () => {
   it.live.each(McpConnection.revisions)("are all named in one reply on %s", (protocol) =>
     Effect.gen(function* () {
       const client = yield* serve(echoing(Order), { protocol })
-      const result = yield* client.callTool("echo", { z: 1, address: { y: 1, x: 2 }, items: [{ sku: 5, w: 1 }] })
+      const result = yield* client.callTool("echo", {
+        z: 1,
+        address: { y: 1, x: 2 },
+        items: [{ sku: 5, w: 1 }]
+      })
 
       expect(result.isError).toBe(true)
       expect(result.text.split("\n")).toEqual([
@@ -51,7 +58,9 @@ describe("unknown keys", () => {
 
       expect((yield* Effect.flip(older.request("tools/call", params))).error?.code).toBe(-32602)
       expect(yield* newer.request("tools/call", params)).toMatchObject({ isError: true })
-      expect((yield* Effect.flip(newer.request("tools/call", { name: "nope" }))).error?.code).toBe(-32602)
+      expect((yield* Effect.flip(newer.request("tools/call", { name: "nope" }))).error?.code).toBe(
+        -32602
+      )
     })
   )
 
@@ -66,25 +75,34 @@ describe("unknown keys", () => {
   it.live("name the pattern of a keyed record", () =>
     Effect.gen(function* () {
       const Labels = Schema.Record(Schema.String.check(Schema.isPattern(/^x-/u)), Schema.String)
-      const result = yield* call(Schema.Struct({ labels: Labels }), { labels: { "x-a": "1", b: "2" } })
+      const result = yield* call(Schema.Struct({ labels: Labels }), {
+        labels: { "x-a": "1", b: "2" }
+      })
 
       expect(result.text).toContain('Unknown key "b" in labels. Accepted: keys matching /^x-/.')
     })
   )
 
-  it.live("are still refused, and named, when a key pattern lacks the u flag and is not served", () =>
-    Effect.gen(function* () {
-      const Labels = Schema.Record(Schema.String.check(Schema.isPattern(/^x-/)), Schema.String)
-      const client = yield* serve(echoing(Schema.Struct({ labels: Labels })))
+  it.live(
+    "are still refused, and named, when a key pattern lacks the u flag and is not served",
+    () =>
+      Effect.gen(function* () {
+        const Labels = Schema.Record(Schema.String.check(Schema.isPattern(/^x-/)), Schema.String)
+        const client = yield* serve(echoing(Schema.Struct({ labels: Labels })))
 
-      expect(JSON.stringify(yield* client.listTools)).not.toContain("^x-")
-      expect((yield* client.callTool("echo", { labels: { b: "2" } })).text).toContain("labels.b: Unknown key")
-    })
+        expect(JSON.stringify(yield* client.listTools)).not.toContain("^x-")
+        expect((yield* client.callTool("echo", { labels: { b: "2" } })).text).toContain(
+          "labels.b: Unknown key"
+        )
+      })
   )
 
   it.live("include __proto__ and constructor", () =>
     Effect.gen(function* () {
-      const result = yield* call(Order, JSON.parse('{"id":1,"constructor":1,"address":{"__proto__":{}}}'))
+      const result = yield* call(
+        Order,
+        JSON.parse('{"id":1,"constructor":1,"address":{"__proto__":{}}}')
+      )
 
       expect(result.text).toContain('Unknown key "constructor".')
       expect(result.text).toContain('Unknown key "__proto__" in address.')
@@ -112,11 +130,19 @@ describe("unknown keys", () => {
 
   it.live("are refused for a raw JSON Schema too", () =>
     Effect.gen(function* () {
-      const parameters = { type: "object", properties: { a: { type: "string" } }, additionalProperties: false }
-      const raw = McpToolkit.handler(Tool.dynamic("raw", { parameters }), () => Effect.succeed("ran"))
+      const parameters = {
+        type: "object",
+        properties: { a: { type: "string" } },
+        additionalProperties: false
+      }
+      const raw = McpToolkit.handler(Tool.dynamic("raw", { parameters }), () =>
+        Effect.succeed("ran")
+      )
       const client = yield* serve({ tools: { raw } })
 
-      expect((yield* client.callTool("raw", { z: 1 })).text).toContain('Unknown key "z". Accepted: a.')
+      expect((yield* client.callTool("raw", { z: 1 })).text).toContain(
+        'Unknown key "z". Accepted: a.'
+      )
       expect((yield* client.callTool("raw", { a: "x" })).text).toBe("ran")
     })
   )
@@ -133,7 +159,10 @@ describe("unknown keys", () => {
 
     fc.assert(
       fc.property(fc.nat(30), key, (depth, unknown) => {
-        let value: object = Object.fromEntries([["children", []], [unknown, 1]])
+        let value: object = Object.fromEntries([
+          ["children", []],
+          [unknown, 1]
+        ])
         for (let i = 0; i < depth; i++) value = { children: [{ children: [] }, value] }
         const path = Array.from({ length: depth }, () => ["children", 1]).flat()
 
@@ -149,9 +178,20 @@ describe("unknown keys", () => {
 describe("null", () => {
   it.live("counts as absent where it is not a value, at every depth", () =>
     Effect.gen(function* () {
-      const args = { id: 1, note: null, due: null, address: { zip: null }, items: [{ sku: "a", size: null }] }
+      const args = {
+        id: 1,
+        note: null,
+        due: null,
+        address: { zip: null },
+        items: [{ sku: "a", size: null }]
+      }
 
-      expect(JSON.parse((yield* call(Order, args)).text)).toEqual({ id: 1, due: null, address: {}, items: [{ sku: "a" }] })
+      expect(JSON.parse((yield* call(Order, args)).text)).toEqual({
+        id: 1,
+        due: null,
+        address: {},
+        items: [{ sku: "a" }]
+      })
     })
   )
 
@@ -171,7 +211,9 @@ describe("a union of inputs", () => {
   const Notes = McpToolkit.unionTool("notes", {
     description: "Change notes",
     parameters: Schema.Union([
-      Schema.Struct({ action: Schema.Literal("add"), text }).annotate({ description: "Add a note" }),
+      Schema.Struct({ action: Schema.Literal("add"), text }).annotate({
+        description: "Add a note"
+      }),
       Schema.Struct({ action: Schema.Literal("edit"), id, text: Schema.optionalKey(text) })
     ]),
     success: Schema.String
@@ -205,12 +247,15 @@ describe("a union of inputs", () => {
   it.live("is decoded against the member that the discriminator names", () =>
     Effect.gen(function* () {
       const client = yield* serve({ tools: { notes } })
-      const send = (args: McpConnection.Fields) => Effect.map(client.callTool("notes", args), (result) => result.text)
+      const send = (args: McpConnection.Fields) =>
+        Effect.map(client.callTool("notes", args), (result) => result.text)
 
       expect(McpToolAudit.check(yield* client.listTools)).toEqual([])
       expect(yield* send({ action: "add", text: "a", id: null })).toBe("added a")
       expect(yield* send({ action: "edit", id: 2, text: null })).toBe("edited 2")
-      expect(yield* send({ action: "add", text: "a", id: 2 })).toContain('Unknown key "id". Accepted: action, text.')
+      expect(yield* send({ action: "add", text: "a", id: 2 })).toContain(
+        'Unknown key "id". Accepted: action, text.'
+      )
       expect(yield* send({ action: "edit" })).toContain("id: Missing key")
       expect(yield* send({ action: "drop" })).toMatch(/Expected .*"add".*"edit"/)
     })
@@ -218,7 +263,9 @@ describe("a union of inputs", () => {
 
   it.live("without a discriminator says which keys go together", () =>
     Effect.gen(function* () {
-      const client = yield* serve(echoing(Schema.Union([Schema.Struct({ id }), Schema.Struct({ text })])))
+      const client = yield* serve(
+        echoing(Schema.Union([Schema.Struct({ id }), Schema.Struct({ text })]))
+      )
 
       expect((yield* client.listTools)[0]?.["inputSchema"]).toMatchObject({
         description: "Give one of:\n{ id }\n{ text }",

@@ -44,14 +44,21 @@ it.skipIf(process.platform === "win32")("edits through a link, and keeps the mod
   writeText(root, "target", "a")
   chmodSync(join(root, "target"), 0o600)
   symlinkSync("target", join(root, "link"))
-  Effect.runSync(Effect.flatMap(resolve(root, [Plan.edit("link", () => "b")]), (changes) => apply(root, changes)))
+  Effect.runSync(
+    Effect.flatMap(resolve(root, [Plan.edit("link", () => "b")]), (changes) => apply(root, changes))
+  )
 
   expect(lstatSync(join(root, "link")).isSymbolicLink()).toBe(true)
-  expect([readText(root, "target"), statSync(join(root, "target")).mode & 0o777]).toEqual(["b", 0o600])
+  expect([readText(root, "target"), statSync(join(root, "target")).mode & 0o777]).toEqual([
+    "b",
+    0o600
+  ])
 })
 
 it("keeps a secret out of the diff", () => {
-  const changes = Effect.runSync(resolve(tempDir(), [Plan.edit(".env", () => "TOKEN=abc", { secret: true })]))
+  const changes = Effect.runSync(
+    resolve(tempDir(), [Plan.edit(".env", () => "TOKEN=abc", { secret: true })])
+  )
 
   expect(changes.map(diff)).toEqual(["--- /dev/null\n+++ b/.env\n(may hold secrets: not shown)\n"])
 })

@@ -10,9 +10,10 @@ import { install } from "../../project/install.ts"
 import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
 import { dryRunReport, filesData, verify, warningLines } from "../changeReport.ts"
+import { offerConnect } from "../connect/offerConnect.ts"
 import type { Report } from "../report.ts"
 import { count } from "../terminal/style.ts"
-import { type CreateFlags, projectOptions } from "./options.ts"
+import { type CreateFlags, isInteractive, projectOptions } from "./options.ts"
 import { servedData, summary } from "./summary.ts"
 
 const refuseUsedFolder = (root: string, plan: Plan): Effect.Effect<void, UserError> =>
@@ -55,8 +56,9 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   ).pipe(Effect.andThen(verify(created.project)), Effect.result)
   if (Result.isFailure(outcome)) return { lines: [], data, error: outcome.failure } satisfies Report
   const verified = outcome.success
+  const connected = isInteractive(flags) ? yield* offerConnect(created.project) : []
   return {
-    lines: [...warningLines(verified), ...summary(created, verified)],
+    lines: [...connected, ...warningLines(verified), ...summary(created, verified)],
     data: { ...data, verified: true, served: servedData(verified), findings: verified.findings }
   } satisfies Report
 })

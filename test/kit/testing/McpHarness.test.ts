@@ -5,7 +5,11 @@ import { McpToolkit } from "#kit"
 import { serve } from "../serve.ts"
 
 const doing = (effect: Effect.Effect<unknown>, name = "t") => ({
-  tools: { t: McpToolkit.handler(Tool.make(name, { success: Schema.String }), () => Effect.as(effect, "done")) }
+  tools: {
+    t: McpToolkit.handler(Tool.make(name, { success: Schema.String }), () =>
+      Effect.as(effect, "done")
+    )
+  }
 })
 
 describe("stdout", () => {
@@ -43,7 +47,10 @@ describe("stdout", () => {
 describe("waits", () => {
   it.effect("end even on the test clock", () =>
     Effect.gen(function* () {
-      const client = yield* serve(doing(Effect.sleep("1 millis")), { handshake: false, timeout: "100 millis" })
+      const client = yield* serve(doing(Effect.sleep("1 millis")), {
+        handshake: false,
+        timeout: "100 millis"
+      })
 
       expect((yield* Effect.flip(client.awaitOutboundMethod("never/sent"))).reason).toBe("TimedOut")
     })
@@ -81,7 +88,9 @@ describe("the wire", () => {
       const client = yield* serve({})
       yield* client.sendRaw(line)
 
-      expect((yield* client.awaitMessage("an error", ({ id }) => id === null)).error?.code).toBe(code)
+      expect((yield* client.awaitMessage("an error", ({ id }) => id === null)).error?.code).toBe(
+        code
+      )
       expect(yield* client.request("ping")).toEqual({})
     })
   )
@@ -108,9 +117,15 @@ describe("the wire", () => {
   it.live("offers the newest revision with sessions for an unknown one", () =>
     Effect.gen(function* () {
       const client = yield* serve({}, { handshake: false })
-      const hello = { protocolVersion: "2099-01-01", capabilities: {}, clientInfo: { name: "a", version: "1" } }
+      const hello = {
+        protocolVersion: "2099-01-01",
+        capabilities: {},
+        clientInfo: { name: "a", version: "1" }
+      }
 
-      expect(yield* client.request("initialize", hello)).toMatchObject({ protocolVersion: "2025-11-25" })
+      expect(yield* client.request("initialize", hello)).toMatchObject({
+        protocolVersion: "2025-11-25"
+      })
     })
   )
 
