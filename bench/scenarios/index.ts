@@ -1,2 +1,3 @@
 // One line a scenario.
 export {}
+export { create } from "./create.ts"
