@@ -1,0 +1,67 @@
+import { Context, Effect, Layer, Record, Schema, type Scope } from "effect"
+import { McpSchema, type Tool } from "effect/ai"
+import { Caller } from "./Caller.ts"
+import type * as Server from "./Server.ts"
+import * as Surface from "./Surface.ts"
+import * as ToolCall from "./ToolCall.ts"
+
+export type Tools = Server.Server["tools"]
+
+/** What a caller sends, so a parameter with a default may be left out, and so may `{}`. */
+export type Arguments<T> =
+  {} extends Tool.ParametersEncoded<T>
+    ? [args?: Tool.ParametersEncoded<T>]
+    : [args: Tool.ParametersEncoded<T>]
+
+/** Why a call in this process can fail, besides what its tool declares. */
+export type Failure = McpSchema.InvalidParams | ToolCall.Forbidden | ToolCall.Internal
+
+/** A method for each export of src/tools/index.ts. */
+export type ToolClient<Index extends Tools> = {
+  readonly [Key in keyof Index]: (
+    ...args: Arguments<Index[Key]["tool"]>
+  ) => Effect.Effect<Tool.Success<Index[Key]["tool"]>, Tool.Failure<Index[Key]["tool"]> | Failure>
+}
+
+/** Arguments in their wire form. JSON goes as it is, so that the pipeline judges it as it would an agent's. */
+export const toJson = (
+  tool: Tool.Any,
+  args: unknown
+): Effect.Effect<unknown, McpSchema.InvalidParams> => {
+  if (Schema.is(Schema.Json)(args)) return Effect.succeed(args)
+  const codec = Schema.toCodecJson(Schema.toEncoded(tool.parametersSchema))
+  return Effect.mapError(
+    Schema.encodeUnknownEffect(codec)(args, { onExcessProperty: "error", errors: "all" }),
+    ({ message }) => new McpSchema.InvalidParams({ message: `Invalid arguments.\n${message}` })
+  )
+}
+
+/**
+ * Calls the tools in this process, with no transport, through the same pipeline as every surface.
+ * The caller is the `Caller` provided around a call, or else the local user, who holds every scope.
+ * A service that is already provided replaces the server's own.
+ */
+export const make = Effect.fnUntraced(function* <Index extends Tools>(
+  server: Server.Server<Index>
+): Effect.fn.Return<ToolClient<Index>, unknown, Scope.Scope> {
+  const services = Context.mergeAll(
+    Context.make(Caller, Caller.local),
+    yield* Effect.context<never>(),
+    yield* Layer.build(Surface.layerStandalone(server))
+  )
+  const calls = new Map((yield* ToolCall.makeAll(server.tools)).map((call) => [call.tool, call]))
+
+  return Record.map(server.tools as Tools, ({ tool }) => {
+    const { run } = calls.get(tool)!
+    return (args: unknown = {}) =>
+      toJson(tool, args).pipe(
+        Effect.flatMap(run),
+        Effect.mapBoth({
+          onSuccess: ({ value }) => value,
+          onFailure: (failure) => (failure._tag === "Failed" ? failure.error : failure)
+        }),
+        Effect.scoped,
+        Effect.updateContext((current: Context.Context<never>) => Context.merge(services, current))
+      )
+  }) as unknown as ToolClient<Index>
+})
