@@ -1,0 +1,86 @@
+import { Option, Predicate, Record } from "effect"
+import { Flag } from "effect/cli"
+import { fromText } from "../fromText.ts"
+import { dereference, list, literals, members, type Node, record } from "../jsonSchemaNodes.ts"
+import { spellings } from "./names.ts"
+
+/** The command line's own flags. A parameter with such a name becomes `--param-<name>`. */
+const RESERVED = new Set(["args", "help", "log-level"])
+const IS_FLAG_NAME = /^[^\s=-][^\s=]*$/
+const MAX_CHOICES_LENGTH = 200
+
+const types = (nodes: ReadonlyArray<Node>): ReadonlySet<unknown> =>
+  new Set(nodes.flatMap((node) => node["type"] ?? "any").filter((type) => type !== "null"))
+
+const isOnly = (nodes: ReadonlyArray<Node>, ...wanted: ReadonlyArray<string>): boolean =>
+  types(nodes).size > 0 && [...types(nodes)].every((type) => wanted.includes(String(type)))
+
+/** The schema of an item, for a list of plain values: its flag is given once for each. */
+const plainItems = (nodes: ReadonlyArray<Node>, root: Node): ReadonlyArray<Node> | undefined => {
+  const arrays = nodes.filter((node) => node["type"] === "array")
+  if (!isOnly(nodes, "array") || arrays.some((node) => "prefixItems" in node)) return undefined
+  const items = arrays.flatMap((node) => members(node["items"], root))
+  return isOnly(items, "string", "number", "integer", "boolean") ? items : undefined
+}
+
+const metavar = (nodes: ReadonlyArray<Node>): string => {
+  // `Schema.Number` also lists "NaN" and "Infinity" as strings.
+  const open = types(nodes.filter((node) => literals(node) === undefined))
+  const [type = "string"] = open.size > 0 ? open : types(nodes)
+  return open.size > 1 || ["object", "array", "any"].includes(String(type)) ? "json" : String(type)
+}
+
+const describe = (nodes: ReadonlyArray<Node>, values: ReadonlyArray<Node>): string => {
+  const find = (keyword: string) => nodes.find((node) => keyword in node)?.[keyword]
+  const choices = values.every((node) => literals(node) !== undefined || node["type"] === "null")
+    ? values.flatMap((node) => literals(node) ?? []).join(", ")
+    : ""
+  return [
+    find("description"),
+    choices !== "" && choices.length <= MAX_CHOICES_LENGTH && `(one of: ${choices})`,
+    find("default") !== undefined && `(default: ${JSON.stringify(find("default"))})`
+  ]
+    .filter(Predicate.isString)
+    .join(" ")
+}
+
+const toFlag = (name: string, key: string, root: Node): Flag.Flag<Option.Option<unknown>> => {
+  const schema = record(root["properties"])[key]
+  const nodes = members(schema, root)
+  const items = plainItems(nodes, root)
+  const values = items ?? nodes
+  const help = [
+    describe([dereference(schema, root), ...nodes], values),
+    items && "(repeat for each item)",
+    list(root["required"]).includes(key) && "(required)"
+  ]
+  const description = help.filter(Boolean).join(" ")
+
+  if (isOnly(nodes, "boolean")) {
+    return Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.optional)
+  }
+  const single = Flag.String(name).pipe(
+    Flag.withDescription(description),
+    Flag.withMetavar(metavar(values)),
+    Flag.map((text) => fromText(text, values))
+  )
+  if (items === undefined) return Flag.optional(single)
+  return Flag.map(Flag.atLeast(single, 0), (all) =>
+    all.length === 0 ? Option.none() : Option.some(all)
+  )
+}
+
+/**
+ * A flag for each top-level parameter, by its key. None is required here, since `--args` may hold
+ * it. A parameter whose name cannot be a flag, such as one with only spaces, is left to `--args`.
+ */
+export const make = (inputSchema: Node): Record<string, Flag.Flag<Option.Option<unknown>>> => {
+  const words = spellings(Object.keys(record(inputSchema["properties"])))
+  const taken = new Set(words.values())
+  const flags = [...words].flatMap(([key, word]) => {
+    const name = RESERVED.has(word) ? `param-${word}` : word
+    const isUsable = IS_FLAG_NAME.test(name) && (name === word || !taken.has(name))
+    return isUsable ? [[key, toFlag(name, key, inputSchema)] as const] : []
+  })
+  return Record.fromEntries(flags)
+}

@@ -1,0 +1,1 @@
+export * as CliHarness from "./CliHarness.ts"

@@ -1,0 +1,35 @@
+import { Option, Predicate, Schema } from "effect"
+import { allowsType, literals, type Node } from "./jsonSchemaNodes.ts"
+
+const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/
+
+/** Reads numbers and switches as people type them, such as `+5`, `007` and `True`, and the rest as JSON. */
+const parse = (text: string): Option.Option<unknown> => {
+  const word = text.trim().toLowerCase()
+  if (!DECIMAL.test(word)) return parseJson(/^(true|false|null)$/.test(word) ? word : text)
+  // A long id must not be rounded to another one.
+  return Option.liftPredicate(
+    Number(word),
+    /[.e]/.test(word) ? Number.isFinite : Number.isSafeInteger
+  )
+}
+
+const typesOf = (value: unknown): ReadonlyArray<string> => {
+  if (Predicate.isNumber(value)) return ["number", "integer"]
+  return [value === null ? "null" : Array.isArray(value) ? "array" : typeof value]
+}
+
+/**
+ * The value that typed text stands for, given the members of its schema. Text stays text where the
+ * schema takes it, and where it fits no member, so that decoding refuses it.
+ */
+export const fromText = (text: string, members: ReadonlyArray<Node>): unknown => {
+  const takesText = (node: Node) => literals(node)?.includes(text) ?? node["type"] === "string"
+  if (members.some(takesText)) return text
+  const fits = (value: unknown) =>
+    !Predicate.isString(value) &&
+    members.some((node) => typesOf(value).some((type) => allowsType(node, type)))
+  return Option.getOrElse(Option.filter(parse(text), fits), () => text)
+}

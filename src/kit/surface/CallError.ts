@@ -1,0 +1,39 @@
+import { Schema } from "effect"
+
+// Each `message` is the text that an agent would get over MCP.
+
+export class InvalidArguments extends Schema.TaggedError<InvalidArguments>()("InvalidArguments", {
+  message: Schema.String
+}) {}
+
+/** The caller lacks one of `scopes`, which are all that the tool needs. */
+export class Forbidden extends Schema.TaggedError<Forbidden>()("Forbidden", {
+  message: Schema.String,
+  scopes: Schema.Array(Schema.String)
+}) {}
+
+/** There is no such tool, or it has opted out of this surface. */
+export class UnknownTool extends Schema.TaggedError<UnknownTool>()("UnknownTool", {
+  message: Schema.String
+}) {}
+
+/** A failure that the tool declares. `tag` is its `_tag`; its other fields stay in the server. */
+export class ToolFailed extends Schema.TaggedError<ToolFailed>()("ToolFailed", {
+  message: Schema.String,
+  tag: Schema.optionalKey(Schema.String)
+}) {}
+
+/** A defect. Its cause is in the server's log only. */
+export class InternalError extends Schema.TaggedError<InternalError>()("InternalError", {
+  message: Schema.String
+}) {}
+
+export const CallError = Schema.Union([
+  InvalidArguments,
+  Forbidden,
+  UnknownTool,
+  ToolFailed,
+  InternalError
+])
+
+export type CallError = typeof CallError.Type

@@ -1,0 +1,57 @@
+import { type Cause, Context, Effect, Predicate } from "effect"
+import { McpSchema } from "effect/ai"
+import type { Caller } from "../Caller.ts"
+import type * as Server from "../Server.ts"
+import * as Surface from "../Surface.ts"
+import * as ToolCall from "../ToolCall.ts"
+import * as CallError from "./CallError.ts"
+
+/** A tool's pipeline, with an outcome that may leave the process. */
+export interface SurfaceCall extends Omit<ToolCall.ToolCall, "run"> {
+  /** Gives the result as JSON, or `undefined` for a tool without one. */
+  readonly run: (input: unknown) => Effect.Effect<unknown, CallError.CallError, Caller>
+}
+
+export const toCallError = (failure: ToolCall.Failure): CallError.CallError => {
+  const { message } = failure
+  switch (failure._tag) {
+    case "InvalidParams":
+      return new CallError.InvalidArguments({ message })
+    case "Forbidden":
+      return new CallError.Forbidden({ message, scopes: failure.scopes })
+    case "Failed":
+      return new CallError.ToolFailed({
+        message:
+          failure.error instanceof McpSchema.InputRequired
+            ? "This tool has a question, which only an MCP client can answer."
+            : message,
+        ...(Predicate.isString(failure.tag) && { tag: failure.tag })
+      })
+    case "Internal":
+      return new CallError.InternalError({ message })
+  }
+}
+
+/** A tool that builds its own content fails by setting `isError`. */
+const toResult = ({ json, value }: ToolCall.Success) => {
+  if (!(value instanceof McpSchema.CallToolResult && value.isError)) return Effect.succeed(json)
+  const texts = value.content.flatMap((block) => (block.type === "text" ? [block.text] : []))
+  return Effect.fail(new CallError.ToolFailed({ message: texts.join("\n") || "The tool failed." }))
+}
+
+export const make = (call: ToolCall.ToolCall): SurfaceCall => ({
+  ...call,
+  run: (input) =>
+    call.run(input).pipe(Effect.mapError(toCallError), Effect.flatMap(toResult), Effect.scoped)
+})
+
+/** The tools that a surface offers. */
+export const forTools = (
+  server: Server.Server,
+  surface: Surface.Name
+): Effect.Effect<ReadonlyArray<SurfaceCall>, Cause.IllegalArgumentError> =>
+  Effect.map(ToolCall.makeAll(server.tools), (calls) =>
+    calls
+      .filter(({ tool }) => !Context.get(tool.annotations, Surface.OptOut).includes(surface))
+      .map(make)
+  )
