@@ -1,2 +1,3 @@
 // One line a feature.
 export {}
+export { cli } from "./cli.ts"
