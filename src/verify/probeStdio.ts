@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { truncate } from "../kit/ToolFailure.ts"
 import * as McpProcess from "../kit/testing/McpProcess.ts"
 import { checkCommon } from "./checks/common.ts"
-import { checkElsewhere } from "./checks/elsewhere.ts"
+import { checkElsewhere, mayDownload } from "./checks/elsewhere.ts"
 import type { Open } from "./checks/handshake.ts"
 import { checkEndOfInput, checkMalformedLine, type Watched } from "./checks/lifecycle.ts"
 import { checkRevision, untried } from "./checks/revisions.ts"
@@ -66,7 +66,8 @@ export const probeStdio = Effect.fnUntraced(function* (
     const others = untried(run).map((revision) =>
       checkRevision(run, start(target.command), revision)
     )
-    probe.checks.push(...(yield* together([...others, checkElsewhere(run, target, start)])))
+    const elsewhere = mayDownload(target.command) ? [] : [checkElsewhere(run, target, start)]
+    probe.checks.push(...(yield* together([...others, ...elsewhere])))
   }
   const lines = [...stray].slice(0, strayLinesShown).map((line) => JSON.stringify(line))
   const seen = `Not JSON-RPC: ${lines.join(", ")}${stray.size > lines.length ? " and more" : ""}`

@@ -4,6 +4,7 @@ import { isDeeperThan } from "../kit/testing/audit/jsonSchema.ts"
 import { tryFiles } from "../plan/resolve.ts"
 import { parseJson } from "../project/json.ts"
 import { UserError } from "../UserError.ts"
+import { STATELESS } from "./checks/handshake.ts"
 import { listNames, lists } from "./lists.ts"
 import type { Check, Probe } from "./Report.ts"
 import { save } from "./save.ts"
@@ -79,7 +80,12 @@ export const checkSnapshot = Effect.fnUntraced(function* (
   },
   UserError
 > {
-  if (!probe || !listedAll(probe)) return { state: "skipped", checks: [] }
+  // Events are listed in a later conversation, which a server that stopped never had.
+  const missedEvents =
+    recorded?.events &&
+    !probe?.revisions.includes(STATELESS) &&
+    !probe?.checks.some(({ name }) => name === `revision ${STATELESS}`)
+  if (!probe || !listedAll(probe) || missedEvents) return { state: "skipped", checks: [] }
   const current = listsOf(probe)
   const record = save(file, `${JSON.stringify({ mcpSnapshot: FORMAT, ...current }, null, 2)}\n`)
   if (recorded === undefined)

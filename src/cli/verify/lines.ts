@@ -1,5 +1,6 @@
 /** The terminal report of `verify`. */
 import { Array } from "effect"
+import { someOf } from "../../kit/testing/audit/Finding.ts"
 import { truncate } from "../../kit/ToolFailure.ts"
 import { listNames, lists } from "../../verify/lists.ts"
 import { printable } from "../../verify/printable.ts"
@@ -30,6 +31,13 @@ export const probeLines = ({
   ]
 }
 
+/** Tools that share a fault share a line. */
+const seenLines = (findings: ReadonlyArray<Finding>): ReadonlyArray<string> =>
+  Object.values(Array.groupBy(findings, ({ seen }) => seen)).map((same) => {
+    const tools = [...new Set(same.flatMap(({ tool }) => tool ?? []))]
+    return seenIn(tools.length > 1 ? { ...same[0], tool: someOf(tools, 3) } : same[0])
+  })
+
 /** One block an id, with the errors last, where the eye lands. */
 export const findingLines = (
   findings: ReadonlyArray<Finding & { readonly source: string }>,
@@ -40,7 +48,7 @@ export const findingLines = (
     .flatMap((group) => {
       const [{ breaks, fix, id, level }] = group
       const sources = Array.dedupe(group.map(({ source }) => source)).join(", ")
-      const seen = [...new Set(group.map(seenIn))]
+      const seen = seenLines(group)
       // Every change to a snapshot is listed, since it is about to be accepted or refused.
       const shown = id.startsWith("snapshot") ? seen : seen.slice(0, maxShown)
       return [

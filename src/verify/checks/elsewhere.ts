@@ -46,7 +46,7 @@ const moved = ({ args = [], command, cwd = ".", env }: Command, folder: string):
     env: {
       ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])),
       // Away from its project, `npx NAME` would download and run whichever package has that name.
-      npm_config_yes: "false",
+      npm_config_offline: "true",
       ...env
     }
   }
@@ -68,6 +68,10 @@ const cause = (message: string) =>
       message.split("\n").slice(1).at(-1) ??
       ""
   })
+
+/** Unlike npx, bunx cannot be kept from downloading, so it is not started elsewhere. */
+export const mayDownload = ({ args = [], command }: Command): boolean =>
+  /^(bunx|bun x) /.test([basename(command, ".exe"), ...args].join(" "))
 
 export const checkElsewhere = (
   run: Run,

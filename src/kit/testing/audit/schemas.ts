@@ -65,7 +65,8 @@ export const checkInput = (
     return [finding("input-root-not-object", `inputSchema ${rootOf(input)}`)]
   }
   const all = subschemas(input)
-  const where = (test: (each: Subschema) => boolean) => all.filter(test).map(({ path }) => path)
+  const where = (test: (each: Subschema) => boolean) =>
+    all.filter(test).map(({ path }) => (path === "#" ? "the root" : path))
   const parameters = (test: (name: string, schema: unknown) => boolean) =>
     propertiesOf(input)
       .filter(([name, schema]) => test(name, schema))
@@ -110,7 +111,7 @@ export const checkInput = (
     ...listing(
       "input-closed",
       "Unknown keys are refused",
-      expected === "open" && isClosed(input) ? ["#"] : []
+      expected === "open" && isClosed(input) ? ["the root"] : []
     ),
     ...listing(
       "schema-dialect-declared",

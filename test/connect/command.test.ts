@@ -1,0 +1,73 @@
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { beforeAll, describe, expect, it } from "vitest"
+import {
+  cli,
+  makeProject,
+  readText,
+  readTree,
+  succeed,
+  tempDir,
+  writeText
+} from "../support/cli.ts"
+import { homeAt } from "./home.ts"
+
+let root: string
+beforeAll(async () => {
+  root = await makeProject("--name", "@acme/notes.mcp")
+})
+
+const connect = (home: string, ...args: Array<string>) =>
+  cli(["connect", ...args], {
+    cwd: join(root, "src"),
+    env: { ...homeAt(home), API_KEY: "hunter2" }
+  })
+
+describe.concurrent("connect", () => {
+  it("copies a secret only into Claude Desktop's own file, for its owner alone", async () => {
+    const home = tempDir()
+    const args = ["Claude Desktop", "--env", "API_KEY"]
+    for (const preview of ["--print", "--dry-run"]) {
+      expect((await succeed(connect(home, ...args, preview))).stdout).toContain(
+        '"API_KEY": "<value of API_KEY>"'
+      )
+    }
+    expect(readTree(home)).toEqual({})
+    const { all, stdout } = await succeed(connect(home, ...args, "--json"))
+    const { file, name } = JSON.parse(stdout)
+    expect(name).toBe("notes-mcp")
+    expect(all).not.toContain("hunter2")
+    expect(readText(file, "")).toContain('"API_KEY": "hunter2"')
+    if (process.platform !== "win32") expect(fs.statSync(file).mode & 0o777).toBe(0o600)
+  })
+
+  it.skipIf(process.platform === "win32")(
+    "writes through a link, and --remove undoes it",
+    async () => {
+      const home = tempDir()
+      const text = '{\n  // mine\n  "mcpServers": {\n    "a": {}\n  }\n}\n'
+      writeText(home, "dotfiles/claude.json", text)
+      fs.symlinkSync(join(home, "dotfiles/claude.json"), join(home, ".claude.json"))
+      await succeed(connect(home, "claude-code", "--scope", "user"))
+      expect(readText(home, "dotfiles/claude.json")).toContain("notes-mcp")
+      await succeed(connect(home, "claude-code", "--scope", "user", "--remove"))
+      expect(readText(home, "dotfiles/claude.json")).toBe(text)
+    }
+  )
+
+  it.for([
+    [["cursor", "--scope", "user"], "mcp.json was left as it is: it does not parse"],
+    [["claude-desktop", "--scope", "project"], "has no project scope"],
+    [["codex", "--env", "API_KEY=hunter2"], '--env takes the name of a variable, not "API_KEY=…"'],
+    [["emacs"], '"emacs" is not a known client']
+  ] as const)("refuses %j, and writes nothing", async ([args, message]) => {
+    const home = tempDir()
+    writeText(home, ".cursor/mcp.json", "{ oops")
+    const before = [readTree(home), readTree(root)]
+    expect(await connect(home, ...args)).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(message)
+    })
+    expect([readTree(home), readTree(root)]).toEqual(before)
+  })
+})

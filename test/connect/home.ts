@@ -1,0 +1,11 @@
+/** An environment in which every client's user file is inside `home`. */
+export const homeAt = (home: string): Record<string, string | undefined> => ({
+  HOME: home,
+  USERPROFILE: home,
+  APPDATA: undefined,
+  LOCALAPPDATA: undefined,
+  XDG_CONFIG_HOME: undefined,
+  CLAUDE_CONFIG_DIR: undefined,
+  CODEX_HOME: undefined,
+  GEMINI_CLI_HOME: undefined
+})
