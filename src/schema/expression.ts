@@ -5,7 +5,7 @@ import { accepts } from "./accepts.ts"
 import { printChecks } from "./checks.ts"
 import { children, hasNotes, isNever, notesOf, reachable } from "./shape.ts"
 import type { ArrayShape, Definition, ObjectShape, Shape, UnionShape } from "./shape.ts"
-import { isList, printValue } from "./source.ts"
+import { indentRest, isList, printValue } from "./source.ts"
 
 export interface Scope {
   readonly fillDefaults: boolean
@@ -64,7 +64,7 @@ const printObject = (shape: ObjectShape, scope: Scope): string => {
   const fields = [...shape.properties.keys()].map(
     (key) => `${Codegen.propertyKey(key)}: ${printField(shape, key, scope)}`
   )
-  const struct = `Schema.Struct({\n${fields.join(",\n")}\n})`
+  const struct = `Schema.Struct({\n  ${indentRest(fields.join(",\n"))}\n})`
   return isNever(rest) ? struct : `Schema.StructWithRest(${struct}, [Schema.JsonObject])`
 }
 

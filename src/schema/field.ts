@@ -71,7 +71,9 @@ const readName = (scanner: Scanner): Field["path"][number] => {
     scanner.take(/\w[\w-]*/uy) ?? scanner.fail("expected a name of ASCII letters, digits, _ and -")
   if (name.length > MAX_NAME)
     scanner.fail(`clients drop names over ${MAX_NAME} characters`, position)
-  if (name === "__proto__") scanner.fail("JavaScript clients lose a key named __proto__", position)
+  // The official client takes the inherited member for a value, and refuses the result.
+  if (name in Object.prototype)
+    scanner.fail(`JavaScript clients mistake "${name}" for a built-in member`, position)
   return { name, position, isOptional: scanner.take(/\?/uy) !== undefined }
 }
 

@@ -40,8 +40,10 @@ export interface Code {
 export interface PrintedSchema extends Code {
   /** The definitions that the code names. */
   readonly uses: ReadonlyArray<string>
-  /** The property names, when the root is one object. */
-  readonly keys: ReadonlyArray<string> | undefined
+  /** The property names at the root, of all its alternatives. */
+  readonly keys: ReadonlyArray<string>
+  /** The keys that every alternative requires. */
+  readonly required: ReadonlyArray<string>
   /** Whether the root is an object or a union of objects. */
   readonly isObject: boolean
   /** Whether the root refuses keys that it does not list. */
@@ -172,11 +174,13 @@ export const printSchemas = (roots: ReadonlyArray<Root>, options: PrintOptions =
   const printRoot = (shape: Shape): PrintedSchema => {
     const members = alternatives(shape)
     const objects = members.filter((member) => member.kind === "object")
+    const keys = [...new Set(objects.flatMap(({ properties }) => [...properties.keys()]))]
     const isObject = objects.length > 0 && objects.length === members.length
     return {
       ...withScope(false, (scope) => printExpression(shape, scope)),
       uses: usedBy(shape),
-      keys: isObject && objects.length === 1 ? [...objects[0]!.properties.keys()] : undefined,
+      keys,
+      required: keys.filter((key) => objects.every(({ required }) => required.has(key))),
       isObject,
       isClosed: isObject && objects.every(({ rest }) => isNever(rest)),
       accepts: (value) => accepts(shape, value),

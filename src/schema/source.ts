@@ -19,6 +19,9 @@ export const printValue = (value: Schema.Json): string => {
 export const printAccess = (target: string, key: string): string =>
   Codegen.propertyKey(key) === key ? `${target}.${key}` : `${target}[${Codegen.literal(key)}]`
 
+/** Indents every line but the first, for code that starts in the middle of a line. */
+export const indentRest = (code: string): string => code.replaceAll("\n", "\n  ")
+
 export const mergeImports = (...all: ReadonlyArray<Imports>): Imports => {
   const merged = new Map<string, Set<string>>()
   for (const [module, names] of all.flatMap(Object.entries<ReadonlyArray<string>>)) {

@@ -43,7 +43,7 @@ const toSchema = (member: Group | Field, depth: number): JsonSchema.JsonSchema =
   return {
     type: "object",
     properties: Object.fromEntries(properties),
-    required,
+    ...(required.length > 0 && { required }),
     additionalProperties: false
   }
 }

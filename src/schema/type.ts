@@ -4,6 +4,7 @@ import { defaultOf } from "./expression.ts"
 import type { Scope } from "./expression.ts"
 import { ANY, isNever } from "./shape.ts"
 import type { Definition, Shape } from "./shape.ts"
+import { indentRest } from "./source.ts"
 
 export const printType = (
   root: Shape,
@@ -35,7 +36,7 @@ export const printType = (
           const present = shape.required.has(key) || defaultOf(shape, key, scope) !== undefined
           return `readonly ${Codegen.propertyKey(key)}${present ? "" : "?"}: ${print(property)}`
         })
-        return `{\n${fields.join("\n")}\n}${isNever(shape.rest) ? "" : " & Schema.JsonObject"}`
+        return `{\n  ${indentRest(fields.join("\n"))}\n}${isNever(shape.rest) ? "" : " & Schema.JsonObject"}`
       }
       default:
         return shape.kind

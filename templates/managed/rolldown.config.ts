@@ -1,5 +1,6 @@
 import { defineConfig, type Plugin } from "rolldown"
 import manifest from "./effect-mcp.json" with { type: "json" }
+import { embedFiles } from "./kit/embedFiles.ts"
 
 /** Lets dist/ run wherever it is copied, with no package around it. */
 const standalone: Plugin = {
@@ -20,6 +21,6 @@ export default defineConfig(
       // Names are kept, so that a stack trace can be read.
       minify: { mangle: false }
     },
-    plugins: [standalone]
+    plugins: [embedFiles, standalone]
   }))
 )

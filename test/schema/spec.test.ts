@@ -44,7 +44,7 @@ it.each([
 ])("reads %j", (spec, field, isRequired) => {
   const { properties, required } = parse(spec)
   expect(properties).toEqual({ a: field })
-  expect(required).toEqual(isRequired ? ["a"] : [])
+  expect(required).toEqual(isRequired ? ["a"] : undefined)
 })
 
 it("nests, and requires a group only when one of its fields is required", () => {
@@ -71,7 +71,8 @@ it.each([
   ["a:int[", 6, 'unexpected "["'],
   ["a..b", 3, "expected a name"],
   ["größe", 3, 'unexpected "ö"'],
-  ["__proto__", 1, "__proto__"],
+  ["__proto__", 1, "built-in member"],
+  ["a.constructor", 3, "built-in member"],
   ["x".repeat(65), 1, "over 64"]
 ])("refuses %j with the position and the grammar", (spec, position, reason) => {
   const { message, fix } = refusal(spec)

@@ -1,0 +1,35 @@
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import { changeFlags, text } from "../flags.ts"
+import { itemName, SPEC_HELP, specs } from "../items/flags.ts"
+import { report } from "../report.ts"
+
+const config = {
+  name: itemName,
+  description: text("description", "What the prompt asks for"),
+  param: specs("param", "An argument"),
+  ...changeFlags
+}
+
+export type PromptFlags = Command.Command.Config.Infer<typeof config>
+
+export const addPrompt = Command.make("add-prompt", config, (flags) =>
+  report(
+    flags,
+    Effect.flatMap(
+      Effect.promise(() => import("../items/addPrompt.ts")),
+      ({ run }) => run(flags)
+    )
+  )
+).pipe(
+  Command.withShortDescription("Add a prompt, with its test"),
+  Command.withDescription(
+    `Add a prompt and its test, then prove that the server serves it.\n\n${SPEC_HELP}`
+  ),
+  Command.withExamples([
+    {
+      command: `create-effect-mcp add-prompt summarize --param "topic What to cover" --param "words:int=200"`,
+      description: "Arguments arrive as strings, and are decoded to their types"
+    }
+  ])
+)

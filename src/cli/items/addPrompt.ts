@@ -1,0 +1,18 @@
+import { Effect } from "effect"
+import { parseName } from "../../generate/items/names.ts"
+import { promptItem } from "../../generate/items/prompt.ts"
+import { parseSpecs } from "../../schema/spec.ts"
+import type { PromptFlags } from "../commands/add-prompt.ts"
+import { addItem } from "./addItem.ts"
+import { unlessBlank } from "./flags.ts"
+import { withAnswers } from "./questions.ts"
+
+export const run = Effect.fnUntraced(function* (given: PromptFlags) {
+  const flags = yield* withAnswers("prompt", given)
+  const item = promptItem({
+    name: yield* parseName("prompt", flags.name),
+    description: unlessBlank(flags.description),
+    parameters: yield* parseSpecs(flags.param)
+  })
+  return yield* addItem(flags, () => Effect.succeed(item))
+})

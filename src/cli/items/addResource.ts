@@ -1,0 +1,26 @@
+import { Effect } from "effect"
+import { parseName } from "../../generate/items/names.ts"
+import { resourceItem } from "../../generate/items/resource.ts"
+import { readResourceFile } from "../../project/resourceFile.ts"
+import type { ResourceFlags } from "../commands/add-resource.ts"
+import { addItem } from "./addItem.ts"
+import { unlessBlank } from "./flags.ts"
+import { withAnswers } from "./questions.ts"
+
+export const run = Effect.fnUntraced(function* (given: ResourceFlags) {
+  const flags = yield* withAnswers("resource", given)
+  const name = yield* parseName("resource", flags.name)
+  return yield* addItem(
+    flags,
+    Effect.fnUntraced(function* ({ root }) {
+      const file =
+        flags.file === undefined ? undefined : yield* readResourceFile(root, flags.file, name.kebab)
+      return yield* resourceItem({
+        ...flags,
+        name,
+        description: unlessBlank(flags.description),
+        file
+      })
+    })
+  )
+})

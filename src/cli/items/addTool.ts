@@ -1,0 +1,95 @@
+import { Array as Arr, Effect, Predicate } from "effect"
+import { parseName } from "../../generate/items/names.ts"
+import { stubTool } from "../../generate/items/stubTool.ts"
+import type { GivenSchema } from "../../generate/items/toolSchemas.ts"
+import { findItem, readItems } from "../../project/items.ts"
+import { readDocument } from "../../schema/document.ts"
+import { parseSpecs } from "../../schema/spec.ts"
+import { UserError } from "../../UserError.ts"
+import type { ToolFlags } from "../commands/add-tool.ts"
+import { addItem } from "./addItem.ts"
+import { unlessBlank } from "./flags.ts"
+import { withAnswers } from "./questions.ts"
+
+const conflict = (first: string, second: string): UserError =>
+  new UserError({
+    message: `${first} and ${second} cannot be used together.`,
+    fix: "Leave one of them out."
+  })
+
+const readSchema = Effect.fnUntraced(function* (
+  [specFlag, specs]: readonly [string, ReadonlyArray<string>],
+  [fileFlag, file]: readonly [string, string | undefined]
+) {
+  if (file === undefined)
+    return { schema: yield* parseSpecs(specs, specFlag) } satisfies GivenSchema
+  if (specs.length > 0) return yield* conflict(specFlag, fileFlag)
+  const schema = yield* readDocument(file)
+  if (Predicate.isObject(schema)) return { schema, file } satisfies GivenSchema
+  return yield* new UserError({
+    message: `Cannot use ${file}: it holds no JSON Schema.`,
+    fix: 'A schema starts like this: { "type": "object", "properties": { ... } }'
+  })
+})
+
+const splitList = (values: ReadonlyArray<string>, separator: RegExp): ReadonlyArray<string> =>
+  Arr.dedupe(values.flatMap((value) => value.trim().split(separator)))
+
+const parseScopes = (
+  values: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<string>, UserError> => {
+  const scopes = splitList(values, /[\s,]+/)
+  // RFC 6749, section 3.3.
+  const invalid = scopes.find((scope) => !/^[!#-[\]-~]+$/.test(scope))
+  if (invalid === undefined) return Effect.succeed(scopes)
+  return Effect.fail(
+    new UserError({
+      message: `${JSON.stringify(invalid)} is not an OAuth scope.`,
+      fix: "Use printable ASCII without quotes or backslashes, such as notes:write."
+    })
+  )
+}
+
+const findServices = Effect.fnUntraced(function* (root: string, names: ReadonlyArray<string>) {
+  if (names.length === 0) return []
+  const all = yield* readItems(root, "service")
+  const found = yield* Effect.forEach(splitList(names, /\s*,\s*/), (name) =>
+    findItem(all, "service", name)
+  )
+  return yield* Effect.forEach(new Set(found), ({ exportName, file }) =>
+    exportName !== undefined
+      ? Effect.succeed({ exportName, file })
+      : Effect.fail(
+          new UserError({
+            message: `src/services/index.ts does not name the service in ${file}.`,
+            fix: "Replace its `export *` with `export { TheClass }`."
+          })
+        )
+  )
+})
+
+export const run = Effect.fnUntraced(function* (given: ToolFlags) {
+  const flags = yield* withAnswers("tool", given)
+  if (flags.readOnly && flags.destructive) return yield* conflict("--read-only", "--destructive")
+  const hasResult = flags.returns.length > 0 || flags.outputSchema !== undefined
+  const options = {
+    name: yield* parseName("tool", flags.name),
+    description: unlessBlank(flags.description),
+    title: unlessBlank(flags.title),
+    input: yield* readSchema(["--param", flags.param], ["--input-schema", flags.inputSchema]),
+    output: hasResult
+      ? yield* readSchema(["--returns", flags.returns], ["--output-schema", flags.outputSchema])
+      : undefined,
+    hints: {
+      readOnly: flags.readOnly || undefined,
+      destructive: flags.destructive || undefined,
+      idempotent: flags.idempotent || undefined
+    },
+    scopes: yield* parseScopes(flags.scope)
+  }
+  return yield* addItem(flags, ({ root }) =>
+    Effect.flatMap(findServices(root, flags.service), (services) =>
+      stubTool({ ...options, services })
+    )
+  )
+})

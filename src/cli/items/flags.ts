@@ -1,0 +1,32 @@
+import { Option } from "effect"
+import { Argument, Flag } from "effect/cli"
+import { texts } from "../flags.ts"
+
+/** A word that may be left out, since a terminal can be asked for it. */
+export const optionalWord = (
+  name: string,
+  description: string
+): Argument.Argument<string | undefined> =>
+  Argument.String(name).pipe(
+    Argument.withDescription(description),
+    Argument.optional,
+    Argument.map(Option.getOrUndefined)
+  )
+
+export const itemName = optionalWord(
+  "name",
+  "In any spelling: getWeather, get-weather, get_weather"
+)
+
+export const specs = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
+  texts(name, `${description}: name[?][:type][=default] [description]`).pipe(
+    Flag.withMetavar("SPEC")
+  )
+
+export const SPEC_HELP = `A SPEC is name[?][:type][=default] [description], and its flag can be repeated.
+Types: string (the default), number, int, boolean, date, datetime, url, uuid, json, enum(a,b),
+and arrays such as string[]. Dots nest, as in address.zip.`
+
+/** An empty text, as from a shell variable that is not set, counts as none. */
+export const unlessBlank = (text: string | undefined): string | undefined =>
+  text?.trim() === "" ? undefined : text

@@ -1,0 +1,76 @@
+import { Effect } from "effect"
+import { Prompt } from "effect/cli"
+import { changeProject } from "../../project/change.ts"
+import { installedPackage } from "../../project/installed.ts"
+import { ITEM_KIND_NAMES } from "../../project/itemKinds.ts"
+import { readItems } from "../../project/items.ts"
+import { openProject } from "../../project/Project.ts"
+import { planRemoval } from "../../project/removal.ts"
+import { UserError } from "../../UserError.ts"
+import { changeReport } from "../changeReport.ts"
+import type { RemoveFlags } from "../commands/remove.ts"
+import type { Report } from "../report.ts"
+import { showRepeatCommand } from "../terminal/questions.ts"
+import { canAsk, yellow } from "../terminal/style.ts"
+import { isServed } from "./isServed.ts"
+
+const USAGE = `Write: create-effect-mcp remove ${ITEM_KIND_NAMES.join("|")} NAME`
+
+const chooseItem = Effect.fnUntraced(function* (flags: RemoveFlags) {
+  const word = flags.kind?.trim().toLowerCase().replace(/s$/, "")
+  const kinds = ITEM_KIND_NAMES.filter((kind) => word === undefined || kind === word)
+  const [kind] = kinds
+  if (kind === undefined) {
+    return yield* new UserError({
+      message: `${JSON.stringify(flags.kind)} is not a kind of item.`,
+      fix: USAGE
+    })
+  }
+  if (flags.name !== undefined) return { kind, name: flags.name }
+
+  const { root } = yield* openProject()
+  const items = (yield* Effect.forEach(kinds, (each) => readItems(root, each))).flat()
+  if (!canAsk(flags) || items.length === 0) {
+    return yield* new UserError({ message: "No item was named.", fix: USAGE })
+  }
+  const item = yield* Prompt.AutoComplete({
+    message: "Remove",
+    choices: items.map((value) => ({ title: `${value.kind} ${value.name}`, value }))
+  })
+  yield* showRepeatCommand([
+    "remove",
+    item.kind,
+    item.name,
+    ...process.argv.slice(3).filter((it) => it !== flags.kind)
+  ])
+  return item
+})
+
+export const run = Effect.fnUntraced(function* (flags: RemoveFlags) {
+  const wanted = { ...(yield* chooseItem(flags)), force: flags.force }
+  const changed = yield* changeProject(flags, (project) => planRemoval(project, wanted))
+  const { importers, item } = changed.proposal
+  const { kind, name } = item
+
+  // In either case a verification could only fail, and not for a fault of the removal.
+  const unchecked =
+    importers.length > 0
+      ? `Nothing was checked, as these files still import it:\n${importers.map((path) => `  ${path}`).join("\n")}`
+      : installedPackage(changed.project.root, "effect") === undefined
+        ? "Nothing was checked, as the project's dependencies are not installed."
+        : undefined
+  const noVerify = flags.noVerify || unchecked !== undefined
+  const result = yield* changeReport({ ...flags, noVerify }, changed, (verified) =>
+    isServed(verified, kind, name)
+      ? new UserError({
+          message: `The server still serves a ${kind} named ${name}.`,
+          fix: "Search the project for other code that registers it."
+        })
+      : `the server builds and answers without the ${kind} ${name}`
+  )
+  return {
+    ...result,
+    lines: unchecked && !flags.dryRun ? result.lines.with(-1, yellow(unchecked)) : result.lines,
+    data: { kind, name, ...result.data, importers }
+  } satisfies Report
+})

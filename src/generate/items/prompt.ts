@@ -1,0 +1,46 @@
+import { Codegen, type JsonSchema, Predicate, Record } from "effect"
+import { printSchemas } from "../../schema/print.ts"
+import { indentRest, printImports, printValue } from "../../schema/source.ts"
+import { render } from "../templates.ts"
+import type { Item } from "./Item.ts"
+import { freeName, type Spellings } from "./names.ts"
+
+export interface PromptOptions {
+  readonly name: Spellings
+  readonly description: string | undefined
+  readonly parameters: JsonSchema.JsonSchema
+}
+
+export const promptItem = ({
+  name,
+  description = name.sentence,
+  parameters
+}: PromptOptions): Item => {
+  const printed = printSchemas([{ schema: parameters }]).schemas[0]!
+  const hasParameters = printed.keys.length > 0
+  const sample = (printed.sample() ?? {}) as Readonly<Record<string, never>>
+  const asSent = (value: unknown) => (Predicate.isString(value) ? value : JSON.stringify(value))
+  const data = {
+    imports: printImports(
+      { effect: ["Effect"], "#kit": ["McpPrompt"] },
+      hasParameters ? printed.imports : {}
+    ),
+    exportName: name.camel,
+    name: Codegen.literal(name.snake),
+    description: Codegen.literal(description),
+    parameters: hasParameters && indentRest(printed.code),
+    sent: printValue(Record.map(sample, asSent)),
+    decoded: printValue(sample),
+    listed: printValue(
+      printed.keys.map((key) => ({ name: key, required: printed.required.includes(key) }))
+    ),
+    unknownKey: freeName("unexpected", "_", printed.keys)
+  }
+  return {
+    kind: "prompt",
+    name: name.snake,
+    exportName: name.camel,
+    source: render("items/prompt.ts.hbs", data),
+    test: render("items/prompt.test.ts.hbs", data)
+  }
+}

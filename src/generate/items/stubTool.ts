@@ -1,0 +1,111 @@
+/** What `add-tool` writes: a tool whose handler is the user's to fill in. */
+import { Codegen, Effect, Predicate } from "effect"
+import type { Schema } from "effect"
+import { posix } from "node:path"
+import type { Code, PrintedSchema } from "../../schema/print.ts"
+import { mergeImports, printValue } from "../../schema/source.ts"
+import type { UserError } from "../../UserError.ts"
+import { render } from "../templates.ts"
+import { type Item, itemPaths } from "./Item.ts"
+import { freeName, spell, type Spellings } from "./names.ts"
+import { type Hints, toolItem } from "./tool.ts"
+import { type GivenSchema, printParameters, printResult } from "./toolSchemas.ts"
+
+export interface StubToolOptions {
+  readonly name: Spellings
+  readonly description: string | undefined
+  readonly title: string | undefined
+  readonly input: GivenSchema
+  /** Without one, the handler returns its input. */
+  readonly output: GivenSchema | undefined
+  readonly hints: Hints
+  readonly scopes: ReadonlyArray<string>
+  readonly services: ReadonlyArray<{ readonly exportName: string; readonly file: string }>
+}
+
+const ANY_OBJECT: Code = { code: "Schema.JsonObject", imports: { effect: ["Schema"] } }
+
+/** What the test expects of the served schema. That of a file is reshaped, so only its keys are. */
+const expectedSchema = (given: GivenSchema, printed: PrintedSchema | undefined): Schema.Json => {
+  if (printed === undefined) return { type: "object", additionalProperties: false }
+  const { isClosed, keys, required } = printed
+  const properties = given.file
+    ? Object.fromEntries(keys.map((key) => [key, {}]))
+    : given.schema["properties"]
+  return {
+    type: "object",
+    ...(keys.length > 0 && { properties: properties as Schema.Json }),
+    ...(required.length > 0 && { required }),
+    ...(isClosed && { additionalProperties: false })
+  }
+}
+
+export const stubTool = Effect.fnUntraced(function* (
+  options: StubToolOptions
+): Effect.fn.Return<Item, UserError> {
+  const { name, services } = options
+  const file = itemPaths("tool", name.snake).source
+  const classes = services.map(({ exportName }) => exportName)
+  const inputName = freeName("Input", "Schema", classes)
+  const input = yield* printParameters(options.input, [inputName, ...classes])
+  const reserved = [
+    inputName,
+    ...classes,
+    ...input.definitions.map((definition) => definition.name)
+  ]
+  const output = options.output && (yield* printResult(options.output, reserved))
+
+  // The result of a tool that returns its input has the same schema, which then needs a name.
+  const isShared =
+    output === undefined && input.root !== undefined && !input.root.uses.includes(input.root.code)
+  const parameters = input.root && (isShared ? { ...input.root, code: inputName } : input.root)
+  const definitions = [...input.definitions, ...(output?.definitions ?? [])]
+  const declarations = definitions.map(({ code }) => code)
+  if (isShared) declarations.push(`const ${inputName} = ${input.root.code}`)
+
+  const notImplemented = `${name.snake} is not implemented yet.`
+  const hint = printValue({ hint: `Write its handler in ${file}.` })
+  const body = [
+    ...classes.map((service) => `const _${spell(service).camel} = yield* ${service}`),
+    ...(output === undefined
+      ? [
+          "// Do the work here, and describe its result in `success`.",
+          `return ${parameters ? "input" : "{}"}`
+        ]
+      : [`return yield* ToolRefusal.refuse(${Codegen.literal(notImplemented)}, ${hint})`])
+  ]
+  const sample = input.root === undefined ? {} : input.root.sample()
+  const keys = input.root?.keys ?? []
+
+  const item = toolItem({
+    ...options,
+    name: name.snake,
+    description: options.description ?? name.sentence,
+    parameters,
+    success: output?.root ?? parameters ?? ANY_OBJECT,
+    declarations: declarations.join("\n\n"),
+    imports: mergeImports(
+      ...definitions.map(({ imports }) => imports),
+      ...services.map(({ exportName, file: path }) => ({
+        [posix.relative(posix.dirname(file), path)]: [exportName]
+      }))
+    ),
+    handler: { input: parameters ? (output ? "_input" : "input") : "", body: body.join("\n") },
+    test: render("items/tool.test.ts.hbs", {
+      name: Codegen.literal(name.snake),
+      input: printValue(sample ?? {}),
+      hasSample: Predicate.isObject(sample),
+      isClosed: input.root?.isClosed ?? true,
+      usesInput: Predicate.isObject(sample) || (input.root?.isClosed ?? true),
+      unknownKey: freeName("unexpected", "_", keys),
+      inputSchema: printValue(expectedSchema(options.input, input.root)),
+      readOnly: options.hints.readOnly === true,
+      notImplemented: output && Codegen.literal(notImplemented)
+    })
+  })
+  const noSample =
+    sample === undefined
+      ? ["No valid input was found for the test, so it makes no valid call."]
+      : []
+  return { ...item, notes: [...input.notes, ...(output?.notes ?? []), ...noSample] }
+})

@@ -1,0 +1,96 @@
+/** The source file of a tool, whoever supplies its schemas and its handler. */
+import { Codegen } from "effect"
+import type { Code } from "../../schema/print.ts"
+import {
+  type Imports,
+  indentRest,
+  mergeImports,
+  printImports,
+  printValue
+} from "../../schema/source.ts"
+import { render } from "../templates.ts"
+import type { Item } from "./Item.ts"
+import { freeName, spell } from "./names.ts"
+
+export interface Hints {
+  readonly readOnly?: boolean | undefined
+  readonly destructive?: boolean | undefined
+  readonly idempotent?: boolean | undefined
+  readonly openWorld?: boolean | undefined
+}
+
+export interface ToolSource {
+  /** As served, in snake_case. */
+  readonly name: string
+  readonly description: string
+  readonly title?: string | undefined
+  readonly parameters?: Code | undefined
+  readonly success: Code
+  /** Default: `ToolRefusal`. */
+  readonly failure?: Code | undefined
+  /** One that is left out is not annotated. */
+  readonly hints: Hints
+  readonly scopes?: ReadonlyArray<string> | undefined
+  /** Statements that come before the tool. */
+  readonly declarations?: string | undefined
+  /** What the declarations and the handler need. */
+  readonly imports?: Imports | undefined
+  /** The parameter and the statements of a generator function. */
+  readonly handler: { readonly input: string; readonly body: string }
+  readonly test: string
+}
+
+const REFUSAL: Code = { code: "ToolRefusal", imports: { "#kit": ["ToolRefusal"] } }
+
+export const toolItem = (tool: ToolSource): Item => {
+  const {
+    declarations = "",
+    failure = REFUSAL,
+    handler,
+    hints,
+    parameters,
+    scopes = [],
+    success
+  } = tool
+  const imports = mergeImports(
+    { effect: ["Effect"], "effect/ai": ["Tool"], "#kit": ["McpToolkit"] },
+    ...[parameters, success, failure, tool].map((part) => part?.imports ?? {})
+  )
+  const declared = declarations.match(/(?<=^(?:export )?(?:const|class|function) )[\w$]+/gm) ?? []
+  const taken = [
+    ...Object.values(imports).flat(),
+    ...declared,
+    "Infinity",
+    "NaN",
+    "Object",
+    "Promise"
+  ]
+  const { camel, pascal } = spell(tool.name)
+  const exportName = freeName(camel, "_", taken)
+  const annotations = Object.entries({
+    "Tool.Title": tool.title,
+    "Tool.Readonly": hints.readOnly,
+    "Tool.Destructive": hints.destructive,
+    "Tool.Idempotent": hints.idempotent,
+    "Tool.OpenWorld": hints.openWorld,
+    "McpToolkit.Scopes": scopes.length > 0 ? scopes : undefined
+  }).flatMap(([key, value]) =>
+    value === undefined ? [] : `.annotate(${key}, ${printValue(value)})`
+  )
+
+  const source = render("items/tool.ts.hbs", {
+    imports: printImports(imports),
+    declarations,
+    definition: freeName(pascal, "Tool", [...taken, exportName]),
+    exportName,
+    name: Codegen.literal(tool.name),
+    description: Codegen.literal(tool.description),
+    parameters: parameters && indentRest(parameters.code),
+    success: indentRest(success.code),
+    failure: failure.code,
+    annotations: annotations.join(""),
+    input: handler.input,
+    body: indentRest(indentRest(handler.body))
+  })
+  return { kind: "tool", name: tool.name, exportName, source, test: tool.test }
+}

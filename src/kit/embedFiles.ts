@@ -1,0 +1,35 @@
+/**
+ * A plugin for rolldown and vitest that puts a file into the bundle:
+ * `import guide from "text:./guide.md"` or `import logo from "bytes:./logo.png"`.
+ */
+import { readFileSync } from "node:fs"
+import { dirname, resolve } from "node:path"
+
+const SPECIFIER = /^(text|bytes):(.+)$/s
+// The path is encoded, so that no other plugin takes the module for CSS or JSON by its extension.
+const MODULE_ID = /^.embedded-(text|bytes)-([\w-]+)$/
+
+export const embedFiles = {
+  name: "embed-files",
+  resolveId: {
+    filter: { id: /^(text|bytes):/ },
+    handler(specifier: string, importer: string | undefined): string | undefined {
+      const [, form, path] = SPECIFIER.exec(specifier) ?? []
+      if (path === undefined || importer === undefined) return undefined
+      return `\0embedded-${form}-${Buffer.from(resolve(dirname(importer), path)).toString("base64url")}`
+    }
+  },
+  load: {
+    filter: { id: /embedded-(text|bytes)-/ },
+    handler(this: { addWatchFile(file: string): void }, id: string): string | undefined {
+      const [, form, encoded] = MODULE_ID.exec(id) ?? []
+      if (encoded === undefined) return undefined
+      const file = Buffer.from(encoded, "base64url").toString()
+      this.addWatchFile(file)
+      const bytes = readFileSync(file)
+      return form === "text"
+        ? `export default ${JSON.stringify(new TextDecoder().decode(bytes))}`
+        : `export default Buffer.from("${bytes.toString("base64")}", "base64")`
+    }
+  }
+}
