@@ -8,6 +8,7 @@ import { addSettings } from "../project/settings.ts"
 import { UserError } from "../UserError.ts"
 import type { Feature } from "./features/Feature.ts"
 import * as features from "./features/index.ts"
+import { withScripts } from "./packageJson.ts"
 import { kitFiles } from "./templates.ts"
 
 export const FEATURES: ReadonlyArray<Feature> = Object.values<Feature>(features)
@@ -45,7 +46,8 @@ export const planFeatures = (project: Project, wanted: ReadonlyArray<Feature>): 
     manifest = {
       ...manifest,
       features: [...manifest.features, feature.name],
-      entries: { ...manifest.entries, ...feature.entries }
+      entries: { ...manifest.entries, ...feature.entries },
+      packageJson: withScripts(manifest.packageJson, feature)
     }
     return [
       ...(feature.scripts ? [addToPackageJson("scripts", feature.scripts)] : []),

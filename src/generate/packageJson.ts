@@ -1,4 +1,6 @@
+import type { Manifest } from "../project/Manifest.ts"
 import { unscoped } from "../project/packageName.ts"
+import type { Feature } from "./features/Feature.ts"
 import { DEV_DEPENDENCIES, INSPECTOR } from "./versions.ts"
 
 export const SCRIPTS: Readonly<Record<string, string>> = {
@@ -10,10 +12,20 @@ export const SCRIPTS: Readonly<Record<string, string>> = {
   inspect: `rolldown -c && npx --yes ${INSPECTOR} node dist/main.js`
 }
 
-export const IMPORTS: Readonly<Record<string, string>> = {
-  "#kit": "./kit/index.ts",
-  "#kit/*": "./kit/*/index.ts"
+export type PackageEntries = Manifest["packageJson"]
+
+/** The part of package.json that `upgrade` keeps current. */
+export const PACKAGE_ENTRIES: PackageEntries = {
+  imports: { "#kit": "./kit/index.ts", "#kit/*": "./kit/*/index.ts" },
+  scripts: SCRIPTS,
+  engines: { node: ">=20.19" },
+  devDependencies: DEV_DEPENDENCIES
 }
+
+export const withScripts = (entries: PackageEntries, { scripts }: Feature): PackageEntries => ({
+  ...entries,
+  scripts: { ...entries["scripts"], ...scripts }
+})
 
 /** The bundle holds every library, so the package has no dependencies of its own. */
 export const packageJson = (
@@ -26,8 +38,5 @@ export const packageJson = (
   type: "module",
   bin: { [unscoped(name)]: "dist/main.js" },
   files: ["dist"],
-  imports: IMPORTS,
-  scripts: SCRIPTS,
-  engines: { node: ">=20.19" },
-  devDependencies: DEV_DEPENDENCIES
+  ...PACKAGE_ENTRIES
 })

@@ -7,7 +7,7 @@ import { planFeatures } from "./feature.ts"
 import type { Feature } from "./features/Feature.ts"
 import { managedFiles } from "./managed.ts"
 import { markdownText } from "./markdown.ts"
-import { packageJson, SCRIPTS } from "./packageJson.ts"
+import { PACKAGE_ENTRIES, packageJson, SCRIPTS } from "./packageJson.ts"
 import { renderFolder } from "./templates.ts"
 import { GENERATOR_VERSION } from "./versions.ts"
 
@@ -74,6 +74,7 @@ export const planProject = (options: ProjectOptions): NewProject => {
       options: { template, packageManager },
       features: [],
       entries: { main: "src/main.ts" },
+      packageJson: PACKAGE_ENTRIES,
       managed: {},
       generated: {}
     }

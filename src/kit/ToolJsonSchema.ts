@@ -1,6 +1,14 @@
 import { Array as Arr, Equal, Schema } from "effect"
 import { dereference, list, literals, members, type Node, record } from "./jsonSchemaNodes.ts"
 
+/** Effect writes a struct that takes other keys with an `allOf`, which clients refuse at the root. */
+const plainlyOpen = (root: Node): Node => {
+  if (!("allOf" in root)) return root
+  const { allOf, ...rest } = root
+  const isOpen = Equal.equals(allOf, [{ type: "object", additionalProperties: {} }])
+  return isOpen ? { ...rest, additionalProperties: true } : root
+}
+
 /** The JSON Schema of a schema's wire form. Names used once are inlined, as some clients mishandle `$ref`. */
 export const fromSchema = (
   schema: Schema.Constraint,
@@ -10,9 +18,9 @@ export const fromSchema = (
     onExcessProperty: options.strict ? "error" : "ignore",
     referencePolicy: ({ identifier, occurrences }) => (occurrences > 1 ? identifier : undefined)
   })
-  if (Object.keys(document.definitions).length === 0) return document.schema
+  if (Object.keys(document.definitions).length === 0) return plainlyOpen(document.schema)
   const definitions = { $defs: document.definitions }
-  return { ...dereference(document.schema, definitions), ...definitions }
+  return plainlyOpen({ ...dereference(document.schema, definitions), ...definitions })
 }
 
 const propertiesOf = (node: Node): Node => record(node["properties"])

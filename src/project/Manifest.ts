@@ -34,6 +34,10 @@ export const Manifest = Schema.StructWithRest(
     features: Schema.Array(Schema.String),
     /** What the build bundles: `dist/<key>.js` from each source file. */
     entries: Schema.Record(Schema.String, Schema.String),
+    /** What we last wrote in each section of package.json. A value that differs is the user's. */
+    packageJson: Schema.Record(Schema.String, Schema.Record(Schema.String, Schema.String)),
+    /** Edited files that `upgrade` kept, each with the hash of the version that it offered. */
+    kept: Schema.optionalKey(Hashes),
     managed: Hashes,
     generated: Hashes
   }),
@@ -42,10 +46,12 @@ export const Manifest = Schema.StructWithRest(
 
 export type Manifest = typeof Manifest.Type
 
-/** The same for either line end, since git may change them on checkout. */
+/** A byte order mark and carriage returns, which editors and git add by themselves. */
+const NO_EDIT = /^\xEF\xBB\xBF|\r(?=\n)/g
+
 export const hash = (content: Content): string =>
   createHash("sha256")
-    .update(Buffer.from(content).toString("latin1").replaceAll("\r\n", "\n"), "latin1")
+    .update(Buffer.from(content).toString("latin1").replace(NO_EDIT, ""), "latin1")
     .digest("hex")
     .slice(0, 16)
 

@@ -1,4 +1,4 @@
-import { Effect, Predicate, Schedule } from "effect"
+import { Context, Effect, Predicate, Schedule } from "effect"
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { tryFiles } from "../plan/resolve.ts"
@@ -41,8 +41,7 @@ const tryLock = (file: string): boolean => {
   }
 }
 
-/** Runs `effect` while no other command changes or builds the project. It cannot be nested. */
-export const withLock = <A, E, R>(
+const acquire = <A, E, R>(
   root: string,
   effect: Effect.Effect<A, E, R>
 ): Effect.Effect<A, E | UserError, R> => {
@@ -64,3 +63,16 @@ export const withLock = <A, E, R>(
     })
   }).pipe(Effect.scoped)
 }
+
+const LockedRoot = Context.Reference<string | undefined>("create-effect-mcp/LockedRoot", {
+  defaultValue: () => undefined
+})
+
+/** Runs `effect` while no other command changes or builds the project. It can be nested. */
+export const withLock = <A, E, R>(
+  root: string,
+  effect: Effect.Effect<A, E, R>
+): Effect.Effect<A, E | UserError, R> =>
+  LockedRoot.use((locked) =>
+    locked === root ? effect : acquire(root, Effect.provideService(effect, LockedRoot, root))
+  )

@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { DateTime, Effect, Layer } from "effect"
 import { TestClock } from "effect/testing"
+import { ToolClient } from "#kit"
 import { McpHarness } from "#kit/testing"
 import { server } from "../../src/server.ts"
 import { TimeZones } from "../../src/services/time-zones.ts"
@@ -50,5 +51,19 @@ it.live("refuses an unknown key, and names the right one", () =>
 
     expect(result.isError).toBe(true)
     expect(result.text).toContain('Unknown key "zone". Accepted: timeZone.')
+  })
+)
+
+// The same pipeline with no transport: arguments, results and declared failures are typed.
+it.live("can be called in process", () =>
+  Effect.gen(function* () {
+    const client = yield* ToolClient.make(server)
+    const { timeZone } = yield* client.currentTime({ timeZone: "Asia/Tokyo" })
+    const remediation = yield* client
+      .currentTime({ timeZone: "Mars/Olympus" })
+      .pipe(Effect.catchTag("ToolRefusal", (refusal) => Effect.succeed(refusal.remediation)))
+
+    expect(timeZone).toBe("Asia/Tokyo")
+    expect(remediation).toMatchObject({ suggestedTool: "list_time_zones" })
   })
 )
