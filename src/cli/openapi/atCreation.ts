@@ -1,0 +1,47 @@
+/** `--openapi FILE`, when a project is created. */
+import { Console, Effect } from "effect"
+import { planImport } from "../../openapi/plan.ts"
+import { changeProject } from "../../project/change.ts"
+import type { Project } from "../../project/Project.ts"
+import { commandLine } from "../../project/shell.ts"
+import { step } from "../../Steps.ts"
+import { dim } from "../terminal/style.ts"
+import type { OpenApiFlags } from "./flags.ts"
+import { askChoice, importOptions, load, suggestName } from "./prepare.ts"
+import { summarize } from "./summary.ts"
+
+/**
+ * Reads the description and makes the choice while nothing is written yet, so that a fault in either
+ * leaves no project behind. `plan` is for a dry run and for finding collisions. `write` comes after
+ * the install, which brings the formatter.
+ */
+export const prepareImport = Effect.fnUntraced(function* (
+  project: Project,
+  source: string,
+  flags: OpenApiFlags,
+  { interactive }: { readonly interactive: boolean }
+) {
+  const loaded = yield* load(source, flags)
+  const given = yield* importOptions(loaded, yield* suggestName(loaded), flags)
+  const { options, words } = interactive
+    ? yield* askChoice(project, given)
+    : { options: given, words: undefined }
+  if (words !== undefined)
+    yield* Console.log(dim(`The flags for this choice: ${commandLine(words)}\n`))
+  const { plan } = yield* planImport(project, options)
+
+  const write = Effect.gen(function* () {
+    const change = changeProject({ dryRun: false, folder: project.root }, (current) =>
+      planImport(current, options)
+    )
+    const changed = yield* step("Generate tools", change)
+    const { data, lines } = yield* summarize(changed)
+    const name = options.name.snake
+    return {
+      changes: changed.changes,
+      lines: [`Imported as ${name}.`, ...lines, ""],
+      data: { name, ...data }
+    }
+  })
+  return { plan, write }
+})

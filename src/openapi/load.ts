@@ -1,0 +1,177 @@
+/** Reads a description and the files that it refers to, as one document with local `$ref`s only. */
+import { dirname, isAbsolute, parse, relative, sep } from "node:path"
+import { fileURLToPath, pathToFileURL } from "node:url"
+import { Effect, FileSystem, JsonPointer, Predicate } from "effect"
+import { FetchHttpClient, HttpClient } from "effect/http"
+import * as Reply from "../kit/openapi/Reply.ts"
+import { DOCUMENT_LIMITS, parseDocument, readDocument } from "../schema/document.ts"
+import { UserError } from "../UserError.ts"
+import { type JsonObject, pathOf, valueAt } from "./references.ts"
+
+export const DESCRIPTION_LIMITS = { files: 5000, bytes: 2 * DOCUMENT_LIMITS.bytes }
+
+export interface Loaded {
+  readonly document: JsonObject
+  /** Where it was downloaded from, which relative server URLs start at. */
+  readonly url: URL | undefined
+}
+
+/** Other files are placed under this key of the document. */
+const filesKey = "x-referenced-files"
+
+/** Keys that hold data or prose, in which `$ref` is no reference of ours. */
+const isOpaque = (key: string) =>
+  /^(x-.*|examples?|default|enum|const|description|externalDocs|info|tags)$/.test(key)
+
+/** Keys whose own keys are names, so that a property called `default` is still followed. */
+const holdsNames = (key: string) =>
+  /^(properties|patternProperties|\$defs|definitions|schemas|parameters|requestBodies|responses|headers|securitySchemes)$/.test(
+    key
+  )
+
+/** Without the user name and the query, which may hold a token. */
+const show = (url: URL) =>
+  url.protocol === "file:" ? fileURLToPath(url) : url.origin + url.pathname
+
+const download = Effect.fnUntraced(
+  function* (url: URL, redirect: "follow" | "error") {
+    const client = HttpClient.withScope(yield* HttpClient.HttpClient)
+    const response = yield* client
+      .get(url.href)
+      .pipe(Effect.provideService(FetchHttpClient.RequestInit, { redirect }))
+    if (response.status !== 200) {
+      return yield* cannotDownload(url, `the server answered ${Reply.statusLine(response)}`)
+    }
+    const bytes = yield* Reply.read(response, DOCUMENT_LIMITS.bytes)
+    const value = yield* parseDocument(bytes, show(url))
+    return { value, size: bytes.length, url: new URL(response.url) }
+  },
+  Effect.scoped,
+  Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
+  (effect, url) =>
+    effect.pipe(
+      Effect.timeout("60 seconds"),
+      Effect.catchTags({
+        TimeoutError: () => cannotDownload(url, "it took more than 60 seconds"),
+        HttpClientError: (error) => cannotDownload(url, Reply.describeFailure(error))
+      })
+    )
+)
+
+const cannotDownload = (url: URL, cause: string) =>
+  new UserError({
+    message: `Could not download ${show(url)}: ${cause}.`,
+    fix: "Check the address, or save the description to a file and name that."
+  })
+
+const read = Effect.fnUntraced(function* (url: URL, redirect: "follow" | "error") {
+  if (url.protocol !== "file:") return yield* download(url, redirect)
+  const fs = yield* FileSystem.FileSystem
+  const value = yield* readDocument(fileURLToPath(url))
+  const { size } = yield* Effect.orDie(fs.stat(fileURLToPath(url)))
+  return { value, size: Number(size), url }
+})
+
+const isBeside = Effect.fnUntraced(function* (root: URL, url: URL) {
+  if (!url.href.startsWith(new URL(".", root).href) || /%2f|%5c/i.test(url.pathname)) return false
+  if (url.protocol !== "file:") return true
+  // A link inside the folder may lead out of it.
+  const fs = yield* FileSystem.FileSystem
+  const real = (path: string) => Effect.option(fs.realPath(path))
+  const folder = yield* real(dirname(fileURLToPath(root)))
+  const file = yield* real(fileURLToPath(url))
+  if (folder._tag === "None" || file._tag === "None") return true
+  const path = relative(folder.value, file.value)
+  return !isAbsolute(path) && path.split(sep)[0] !== ".."
+})
+
+const checkReference = Effect.fnUntraced(function* (
+  reference: string,
+  { root, from, url }: { root: URL; from: URL; url: URL },
+  allowExternal: boolean
+) {
+  const isReadable =
+    /^https?:$/.test(url.protocol) ||
+    (url.protocol === "file:" &&
+      from.protocol === "file:" &&
+      !/%2f|%5c/i.test(url.pathname) &&
+      url.host === root.host)
+  if (!isReadable) {
+    return yield* new UserError({
+      message: `${show(from)} refers to ${reference}, which cannot be read from there.`,
+      fix: "Make it a relative path or an http(s) URL."
+    })
+  }
+  if (allowExternal || (yield* isBeside(root, url))) return
+  return yield* new UserError({
+    message: `${show(from)} refers to ${reference}, which is ${url.origin === root.origin ? "outside the description's folder" : "a network address"}.`,
+    fix: "If you trust the description, pass --allow-external-refs."
+  })
+})
+
+interface File {
+  readonly url: URL
+  readonly value: unknown
+  /** Its place in the joined document. */
+  readonly path: ReadonlyArray<string>
+}
+
+export const loadDescription = Effect.fn("loadDescription")(function* (
+  source: string,
+  options: { readonly allowExternalRefs: boolean }
+): Effect.fn.Return<Loaded, UserError, FileSystem.FileSystem | HttpClient.HttpClient> {
+  const address = /^https?:\/\//i.test(source) ? URL.parse(source) : null
+  const first = yield* read(address ?? pathToFileURL(source), "follow")
+  const root: File = { ...first, path: [] }
+  const files = new Map([[root.url.href, root]])
+  const others: JsonObject = {}
+  let size = first.size
+
+  const open = Effect.fnUntraced(function* (reference: string, from: URL, url: URL) {
+    yield* checkReference(reference, { root: root.url, from, url }, options.allowExternalRefs)
+    const loaded = yield* read(url, options.allowExternalRefs ? "follow" : "error")
+    size += loaded.size
+    if (files.size >= DESCRIPTION_LIMITS.files || size > DESCRIPTION_LIMITS.bytes) {
+      return yield* new UserError({
+        message: `The description is spread over more than ${DESCRIPTION_LIMITS.files} files or ${DESCRIPTION_LIMITS.bytes / 2 ** 20} MiB.`,
+        fix: "Cut it down to the operations that you need."
+      })
+    }
+    // A schema is named by the end of its pointer, so the file's name comes last.
+    const [index, name] = [String(files.size), parse(url.pathname).name]
+    others[index] = { [name]: loaded.value }
+    const file: File = { ...loaded, path: [filesKey, index, name] }
+    files.set(url.href, file)
+    return file
+  })
+
+  // YAML aliases share objects, and each must be rewritten once.
+  const visited = new Set<object>()
+  const pending = [{ value: root.value, file: root, isNames: false }]
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const { value, file, isNames } = next
+    if (!Predicate.isObjectKeyword(value) || visited.has(value)) continue
+    visited.add(value)
+    for (const [key, child] of Object.entries(value)) {
+      if (Predicate.isObjectKeyword(child) && (isNames || !isOpaque(key))) {
+        pending.push({ value: child, file, isNames: !isNames && holdsNames(key) })
+      }
+    }
+    const node = value as JsonObject
+    if (!Predicate.isString(node.$ref)) continue
+    const [, location = "", fragment = ""] = /^([^#]*)(.*)$/s.exec(node.$ref) ?? []
+    const url = location === "" ? file.url : URL.parse(location, file.url.href)
+    if (url === null) continue
+    const target = files.get(url.href) ?? (yield* open(node.$ref, file.url, url))
+    const path = pathOf(fragment)
+    pending.push({ value: valueAt(target.value, path), file: target, isNames: false })
+    if (!/^#[^/]/.test(fragment)) {
+      node.$ref = JsonPointer.formatUriFragment([...target.path, ...path])
+    }
+  }
+
+  return {
+    document: { ...(Predicate.isObject(root.value) && root.value), [filesKey]: others },
+    url: address === null ? undefined : root.url
+  }
+})

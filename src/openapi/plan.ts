@@ -1,0 +1,123 @@
+/** What importing a description changes in a project. */
+import { Effect, Result } from "effect"
+import { planFeatures } from "../generate/feature.ts"
+import { openapi } from "../generate/features/openapi.ts"
+import { itemPaths, requireUnused } from "../generate/items/Item.ts"
+import type * as Plan from "../plan/Plan.ts"
+import { tryFiles } from "../plan/resolve.ts"
+import type { Proposal } from "../project/change.ts"
+import { readItems } from "../project/items.ts"
+import type { Project } from "../project/Project.ts"
+import { addSettings, type Setting } from "../project/settings.ts"
+import type { Loosened } from "../schema/print.ts"
+import { UserError } from "../UserError.ts"
+import { isReadOnly, type Operation } from "./api.ts"
+import { MAX_UNASKED } from "./choice.ts"
+import { isPresent, reconcile } from "./reconcile.ts"
+import { type ImportOptions, survey, type Survey } from "./survey.ts"
+import { serviceItem, settingsOf } from "./write/service.ts"
+import { type NamedCall, writeTools } from "./write/tools.ts"
+
+export interface Imported extends Proposal {
+  readonly tools: ReadonlyArray<{ readonly name: string; readonly operation: string }>
+  /** Files that the user edited, each with what would have been written. */
+  readonly kept: ReadonlyArray<Plan.Write>
+  /** Tools whose operation the description no longer has. Their files stay. */
+  readonly gone: ReadonlyArray<string>
+  /** Tools that the user removed, and that are not written again. */
+  readonly removed: ReadonlyArray<string>
+  /** Tools of an earlier import that `--exclude` or `--read-only` would now leave out. */
+  readonly unwanted: ReadonlyArray<string>
+  readonly skipped: ReadonlyArray<{ readonly operation: string; readonly reason: string }>
+  readonly notes: ReadonlyArray<string>
+  readonly loosened: ReadonlyArray<Loosened>
+  readonly settings: ReadonlyArray<Setting>
+}
+
+const tooMany = ({ chosen }: Survey): UserError =>
+  new UserError({
+    message: `That is ${chosen.operations.size} operations, and clients cap their tools, some at ${MAX_UNASKED}.`,
+    fix: "See them with --list. Choose with --tag, --operation, --exclude or --read-only, or take them all with --all."
+  })
+
+/** The chosen operations and those of earlier imports, by what becomes of them. */
+const sort = (project: Project, { chosen, earlier, names }: Survey) => {
+  const calls: Array<NamedCall> = []
+  const skipped: Array<Imported["skipped"][number]> = []
+  const removed: Array<string> = []
+  for (const [operation, name] of names) {
+    const wasImported = earlier.has(operation.id)
+    if (!wasImported && !chosen.operations.has(operation)) continue
+    const isRemoved = wasImported && !isPresent(project, itemPaths("tool", name).source)
+    if (isRemoved && !chosen.named.has(operation)) removed.push(name)
+    else if (Result.isFailure(operation.call)) {
+      skipped.push({ operation: operation.id, reason: operation.call.failure })
+    } else calls.push({ name, operation, call: operation.call.success })
+  }
+  const ids = new Set([...names.keys()].map(({ id }) => id))
+  const gone = [...earlier]
+    .filter(([id, name]) => !ids.has(id) && isPresent(project, itemPaths("tool", name).source))
+    .map(([, name]) => name)
+  return { calls, skipped, removed, gone, ids }
+}
+
+export const planImport = Effect.fnUntraced(function* (
+  project: Project,
+  options: ImportOptions
+): Effect.fn.Return<Imported, UserError> {
+  const { name } = options
+  const surveyed = yield* survey(project, options)
+  const { api, baseUrl, choice, chosen, earlier, records } = surveyed
+  if (surveyed.needsChoice) return yield* tooMany(surveyed)
+  const { calls, gone, ids, removed, skipped } = sort(project, surveyed)
+  if (calls.length + gone.length + removed.length === 0) {
+    return yield* new UserError({
+      message: "No operation is left to import.",
+      output: skipped.map(({ operation, reason }) => `${operation}: ${reason}`).join("\n"),
+      fix: "See what the description has with --list."
+    })
+  }
+
+  const service = serviceItem(api, name)
+  const isReimport = records.has(name.snake)
+  if (!isReimport) yield* requireUnused(yield* readItems(project.root, "service"), service)
+  const written = yield* writeTools(api, name, calls)
+  const oldTools = new Set(earlier.values())
+  const files = yield* tryFiles(`read ${project.root}`, () =>
+    reconcile(project, name, [service, ...written.tools], written.schemas, (item) =>
+      item === service ? isReimport : oldTools.has(item.name)
+    )
+  )
+
+  const feature = planFeatures(project, [openapi])
+  const settings = settingsOf(api, name)
+  const tools = [
+    ...[...earlier]
+      .filter(([id, tool]) => ids.has(id) || gone.includes(tool))
+      .map(([id, tool]) => [tool, id] as const),
+    ...calls.map((call) => [call.name, call.operation.id] as const)
+  ]
+  const record = { baseUrl, choice, tools: Object.fromEntries(tools) }
+  const isUnwanted = (operation: Operation) =>
+    chosen.excluded.has(operation) || (choice.readOnly && !isReadOnly(operation.method))
+
+  return {
+    plan: [...feature.plan, ...files.plan, addSettings(settings)],
+    manifest: {
+      ...feature.manifest,
+      openapi: Object.fromEntries([...records, [name.snake, record]])
+    },
+    tools: calls.map((call) => ({ name: call.name, operation: call.operation.id })),
+    kept: files.kept,
+    gone,
+    removed,
+    unwanted: calls.filter(({ operation }) => isUnwanted(operation)).map((call) => call.name),
+    skipped,
+    notes: [
+      ...api.notes,
+      ...written.tools.flatMap((tool) => tool.notes?.map((note) => `${tool.name}: ${note}`) ?? [])
+    ],
+    loosened: written.loosened,
+    settings
+  }
+})

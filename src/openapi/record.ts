@@ -1,0 +1,29 @@
+/** What the manifest remembers of each imported API, under its `openapi` key. */
+import { Effect, Schema } from "effect"
+import { type Manifest, MANIFEST_FILE } from "../project/Manifest.ts"
+import { UserError } from "../UserError.ts"
+import { Choice } from "./choice.ts"
+
+const ToolName = Schema.String.check(Schema.isPattern(/^[a-z][a-z\d_]*$/u))
+
+const ImportRecord = Schema.Struct({
+  baseUrl: Schema.optional(Schema.String),
+  choice: Choice,
+  /** The operation id of each tool. */
+  tools: Schema.Record(Schema.String, Schema.String).check(Schema.isPropertyNames(ToolName))
+})
+export type ImportRecord = typeof ImportRecord.Type
+
+const decode = Schema.decodeUnknownEffect(Schema.Record(Schema.String, ImportRecord))
+
+export const readRecords = (
+  manifest: Manifest
+): Effect.Effect<Map<string, ImportRecord>, UserError> =>
+  Effect.mapBoth(decode(manifest.openapi ?? {}), {
+    onSuccess: (records) => new Map(Object.entries(records)),
+    onFailure: (error) =>
+      new UserError({
+        message: `The openapi section of ${MANIFEST_FILE} is damaged: ${error.message}`,
+        fix: `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
+      })
+  })
