@@ -36,15 +36,26 @@ const encoderOf = (mediaType: string, schema: JsonObject | undefined): Body["enc
     : "binary"
 }
 
+const base64 = { type: "string", contentEncoding: "base64", examples: ["SGVsbG8="] }
+
+/** To be merged into the document, so that the schema of a file is written once. */
+export const ownSchemas = {
+  "x-multipart": {
+    FilePart: {
+      type: "object",
+      properties: {
+        base64: { ...base64, description: "The file's bytes." },
+        filename: { type: "string" },
+        mediaType: { type: "string", examples: ["image/png"] }
+      },
+      required: ["base64"]
+    }
+  }
+}
+
 const file = (description: unknown): JsonObject => ({
-  type: "object",
-  ...(Predicate.isString(description) && { description }),
-  properties: {
-    base64: { type: "string", contentEncoding: "base64", description: "The file's bytes." },
-    filename: { type: "string" },
-    mediaType: { type: "string", description: "Such as image/png." }
-  },
-  required: ["base64"]
+  $ref: "#/x-multipart/FilePart",
+  ...(Predicate.isString(description) && { description })
 })
 
 const combinators = ["allOf", "anyOf", "oneOf"] as const
@@ -133,8 +144,7 @@ export const readBody = (
   const ownType = isExact(mediaType) && mediaType !== defaultTypes[encoder] ? [mediaType] : []
   const make = (schema: unknown, options: ReadonlyArray<unknown>, format?: string): Body => {
     const text = format ? [description, format].filter(Boolean).join("\n\n") : description
-    const fallback = "The request body."
-    return { required, encoder, options, schema: described(document, schema, text, fallback) }
+    return { required, encoder, options, schema: described(document, schema, text) }
   }
   const anyFields = { type: "object" }
 
@@ -142,11 +152,7 @@ export const readBody = (
     case "json":
       return make(best.schema, ownType)
     case "binary":
-      return make(
-        { type: "string", contentEncoding: "base64" },
-        ownType,
-        `The bytes of ${mediaType}, in base64.`
-      )
+      return make(base64, ownType, `The bytes of ${mediaType}, in base64.`)
     case "text":
       if (target?.type === "string" && !isBinary(target)) return make(best.schema, ownType)
       if (target !== undefined && !isBinary(target)) {

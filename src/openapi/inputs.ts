@@ -45,12 +45,11 @@ export const styleOf = (place: Location, declared: OpenApi.Encoding): Style => {
   }
 }
 
-/** The schema with the first description that there is: the given one, its own, or the fallback. */
+/** The schema of an input, under the description of its parameter or body if there is one. */
 export const described = (
   document: unknown,
   schema: unknown,
-  description: string | undefined,
-  fallback: string
+  description: string | undefined
 ): JsonObject => {
   const target = follow(document, schema)
   return {
@@ -58,7 +57,7 @@ export const described = (
     ...(target?.readOnly === true
       ? { ...target, readOnly: false }
       : Predicate.isObject(schema) && schema),
-    ...((description || !target?.description) && { description: description || fallback })
+    ...(description && { description })
   }
 }
 
@@ -106,19 +105,25 @@ export const readInputs = (
   return parameters.map((parameter) => {
     const [mediaType, media] = Object.entries(parameter.content ?? {})[0] ?? []
     const schema = parameter.schema ?? media?.schema ?? (media ? {} : { type: "string" })
-    const fallback = `The ${parameter.in} parameter ${parameter.name}.`
-    const type = follow(document, schema)?.type
+    const { description, type } = follow(document, schema) ?? {}
+    const name = nameOf(parameter)
+    const origin = `The ${parameter.in} parameter ${parameter.name}.`
+    const isUnexplained = name !== parameter.name && !description
     const style = styleOf(parameter.in, parameter)
     const isScalar = Predicate.isString(type) && type !== "array" && type !== "object"
     return {
-      name: nameOf(parameter),
+      name,
       wireName: parameter.name,
       in: parameter.in,
       required: parameter.required ?? false,
       schema: {
         ...(parameter.example !== undefined && { example: parameter.example }),
         ...(parameter.deprecated && { deprecated: true }),
-        ...described(document, schema, parameter.description, fallback)
+        ...described(
+          document,
+          schema,
+          parameter.description || (isUnexplained ? origin : undefined)
+        )
       },
       // `explode` does nothing to a single value, and would only clutter the code.
       style: isScalar ? Struct.omit(style, ["explode"]) : style,

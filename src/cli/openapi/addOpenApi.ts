@@ -30,7 +30,7 @@ const confirm =
     const served = new Set(verified.tools.map(({ name }) => name))
     const missing = added.filter((name) => !served.has(name))
     if (missing.length === 0) {
-      return `the server builds and serves ${count(tools.filter(({ name }) => served.has(name)).length, "tool")} of this API, which was not called`
+      return `the server builds and serves ${count(tools.filter(({ name }) => served.has(name)).length, "tool")} of this API. The API itself was not called`
     }
     return new UserError({
       message: `The server builds, but does not serve ${missing.join(", ")}.`,

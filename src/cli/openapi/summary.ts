@@ -55,6 +55,9 @@ export const summarize = Effect.fnUntraced(function* (
     .map((status) => `${having(status).length} ${status}`)
   const removal = (name: string) => `create-effect-mcp remove tool ${name}`
 
+  const variables = settings.map(({ name }) => name)
+  const width = Math.max(...variables.map((name) => name.length))
+
   const lines = [
     `${bold(count(tools.length, "tool"))}${totals.length > 0 ? `: ${totals.join(", ")}` : ""}`,
     ...section("Updated:", having("updated")),
@@ -85,10 +88,10 @@ export const summarize = Effect.fnUntraced(function* (
     "",
     "The server reads these variables, also listed in .env.example:",
     ...settings.map(
-      ({ description, name }) => `  ${name}  ${dim(oneLine(description.replace(/^[^:]*: /, "")))}`
+      ({ description, name }) =>
+        `  ${name.padEnd(width)}  ${dim(oneLine(description.replace(/^[^:]*: /, "")))}`
     )
   ]
-  const variables = settings.map(({ name }) => name)
   return {
     lines,
     added: having("added"),

@@ -7,6 +7,7 @@ import { isIdempotent } from "../../kit/openapi/Exchange.ts"
 import { type Loosened, printSchemas } from "../../schema/print.ts"
 import { type Imports, mergeImports, printImports } from "../../schema/source.ts"
 import { type Api, type Call, isReadOnly, type Operation } from "../api.ts"
+import { ownSchemas } from "../body.ts"
 import { makeUnique } from "../names.ts"
 import { printRequest } from "./request.ts"
 import { IMPORTED, serviceClass } from "./service.ts"
@@ -59,7 +60,7 @@ export const writeTools = Effect.fnUntraced(function* (
   const printed = printSchemas(
     calls.map(({ call, name }) => ({ schema: inputSchema(call), at: name })),
     {
-      document: api.document,
+      document: { ...api.document, ...ownSchemas },
       // The API applies its own defaults: one filled into a PATCH would overwrite data.
       fillDefaults: false,
       // APIs take more than their formats promise, such as a date for a date-time.
