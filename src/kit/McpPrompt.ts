@@ -1,7 +1,8 @@
-import { type Cause, Context, Effect, Layer, Option, Predicate, Schema } from "effect"
+import { type Cause, Context, Effect, Layer, Predicate, type Schema } from "effect"
 import { McpSchema, McpServer, Tool } from "effect/ai"
 import * as Completions from "./Completions.ts"
-import { allowsType, list, members, type Node, record } from "./jsonSchemaNodes.ts"
+import { fromText } from "./fromText.ts"
+import { list, members, type Node, record } from "./jsonSchemaNodes.ts"
 import { refuseRepeats } from "./refuseRepeats.ts"
 import * as StrictInput from "./StrictInput.ts"
 import * as ToolJsonSchema from "./ToolJsonSchema.ts"
@@ -35,21 +36,14 @@ export const make = <
   }
 ): McpPrompt<R | RC | S["DecodingServices"]> => prompt
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
-
-/** Reads each argument as JSON unless it is a string. Forms send "" for a field that was left empty. */
+/** Types each argument by its schema. Forms send "" for a field that was left empty. */
 const fromStrings = (args: Readonly<Record<string, string>>, jsonSchema: Node): Node =>
   Object.fromEntries(
     Object.entries(args).flatMap(([key, text]) => {
       const properties = record(jsonSchema["properties"])
       if (!Object.hasOwn(properties, key)) return [[key, text]]
       if (text === "" && !list(jsonSchema["required"]).includes(key)) return []
-      const isText = members(properties[key], jsonSchema).every(
-        (member) =>
-          member["type"] !== undefined &&
-          (allowsType(member, "string") || member["type"] === "null")
-      )
-      return [[key, isText ? text : Option.getOrElse(parseJson(text), () => text)]]
+      return [[key, fromText(text, members(properties[key], jsonSchema))]]
     })
   )
 

@@ -27,7 +27,7 @@ export interface Field {
 const TYPES: ReadonlyArray<readonly [RegExp, JsonSchema.JsonSchema]> = [
   [/^(string|str|text)$/u, { type: "string" }],
   [/^(number|num|float|double|decimal)$/u, { type: "number" }],
-  [/^(int|integer)$/u, { type: "integer" }],
+  [/^(int|integer|int32|int64|long)$/u, { type: "integer" }],
   [/^(boolean|bool)$/u, { type: "boolean" }],
   [/^date$/u, { type: "string", format: "date" }],
   [/^(date[-_]?time|timestamp)$/u, { type: "string", format: "date-time" }],
@@ -148,7 +148,7 @@ const readValue = (scanner: Scanner, schema: JsonSchema.JsonSchema, bare: RegExp
   }
   if (schema.type === "string" || (isQuoted && schema.type === undefined)) return text
   if (schema.type === "number" || schema.type === "integer")
-    return text === "" ? text : Number(text)
+    return text === "" ? text : Number(text) + 0
   if (!isQuoted && /^[[{]/u.test(text)) scanner.fail("this is not valid JSON", position)
   return Option.getOrElse(
     parseJson(schema.type === "boolean" ? text.toLowerCase() : text),
@@ -169,8 +169,8 @@ const readDefault = (scanner: Scanner, schema: JsonSchema.JsonSchema): Schema.Js
 export const parseField = (spec: string): Field => {
   const scanner = new Scanner(spec)
   const path = [readName(scanner)]
-  // After a space, a dot followed at once by a word begins a description, as in "file .env to read".
-  while (scanner.take(/(?<!\s)\.|\.(?=\s)/uy)) {
+  // In "file .env to read" the dot begins the description.
+  while (scanner.take(/(?<!\s)\.|\.(?=\s|[\w.-]+\s*(?:[?:=]|$))/uy)) {
     if (path.length === MAX_NESTING) scanner.fail(`names nest at most ${MAX_NESTING} deep`)
     path.push(readName(scanner))
   }

@@ -28,10 +28,20 @@ const hasDiscriminator = (objects: ReadonlyArray<ObjectShape>): boolean =>
     return tags.every(({ kind }) => kind === "literal") && new Set(values).size === values.length
   })
 
+/** Whether, of any two objects, one requires a key that the other refuses. Quadratic, so for few. */
+const differInKeys = (objects: ReadonlyArray<ObjectShape>): boolean => {
+  const excludes = (a: ObjectShape, b: ObjectShape) =>
+    isNever(b.rest) && [...a.required].some((key) => !b.properties.has(key))
+  return (
+    objects.length <= 32 &&
+    objects.every((a) => objects.every((b) => a === b || excludes(a, b) || excludes(b, a)))
+  )
+}
+
 /** Whether two of these might accept the same value. */
 const mayOverlap = (members: ReadonlyArray<Shape>): boolean => {
   const objects = members.filter((member) => member.kind === "object")
-  if (objects.length > 1 && !hasDiscriminator(objects)) return true
+  if (objects.length > 1 && !hasDiscriminator(objects) && !differInKeys(objects)) return true
   const values = members.flatMap((member) => (member.kind === "literal" ? member.values : []))
   const kinds = members.map(({ kind }) => kind).filter((k) => k !== "object" && k !== "literal")
   const all = [...values, ...kinds.map((kind) => Symbol.for(kind))]

@@ -124,7 +124,8 @@ export const union = (
   extra: Pick<UnionShape, "implied" | "origin"> = {}
 ): Shape => {
   const flat = members.flatMap((member) =>
-    member.kind === "union" && (isNever(member) || !(member.implied || hasNotes(member)))
+    member.kind === "union" &&
+    (isNever(member) || !(member.implied || member.origin || hasNotes(member)))
       ? member.members
       : [member]
   )

@@ -49,7 +49,7 @@ it.each([
 
 it("nests, and requires a group only when one of its fields is required", () => {
   const { decode, decodes } = compile(
-    parse("to.zip", "to.floor?:int", "page.size:int=5", "from?.zip")
+    parse("to.zip", "to .floor?:int", "page.size:int=5", "from?.zip")
   )
   expect(decode({ to: { zip: "1" } })).toEqual({ to: { zip: "1" }, page: { size: 5 } })
   expect(decodes({})).toBe(false)

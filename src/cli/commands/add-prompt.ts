@@ -24,7 +24,7 @@ export const addPrompt = Command.make("add-prompt", config, (flags) =>
 ).pipe(
   Command.withShortDescription("Add a prompt, with its test"),
   Command.withDescription(
-    `Add a prompt and its test, then prove that the server serves it.\n\n${SPEC_HELP}`
+    `Add a prompt and its test, then prove that the server serves it.\n${SPEC_HELP}`
   ),
   Command.withExamples([
     {

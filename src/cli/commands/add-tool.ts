@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { Command } from "effect/cli"
+import { Command, Flag } from "effect/cli"
 import { changeFlags, text, texts, toggle } from "../flags.ts"
 import { itemName, SPEC_HELP, specs } from "../items/flags.ts"
 import { report } from "../report.ts"
@@ -10,13 +10,17 @@ const config = {
   title: text("title", "The name that people see"),
   param: specs("param", "A parameter"),
   returns: specs("returns", "A field of the result"),
-  inputSchema: text("input-schema", "A JSON Schema file, JSON or YAML, in place of --param"),
-  outputSchema: text("output-schema", "A JSON Schema file in place of --returns"),
+  inputSchema: text("input-schema", "A JSON Schema file, JSON or YAML, in place of --param").pipe(
+    Flag.withMetavar("FILE")
+  ),
+  outputSchema: text("output-schema", "A JSON Schema file in place of --returns").pipe(
+    Flag.withMetavar("FILE")
+  ),
   readOnly: toggle("read-only", "It changes nothing, so clients may skip their approval"),
   destructive: toggle("destructive", "It may delete or overwrite"),
   idempotent: toggle("idempotent", "Repeating a call has no further effect"),
-  service: texts("service", "A service that the handler uses"),
-  scope: texts("scope", "An OAuth scope that a caller over HTTP needs"),
+  service: texts("service", "A service that the handler uses; repeatable"),
+  scope: texts("scope", "An OAuth scope that a caller over HTTP needs; repeatable"),
   ...changeFlags
 }
 
@@ -33,7 +37,7 @@ export const addTool = Command.make("add-tool", config, (flags) =>
 ).pipe(
   Command.withShortDescription("Add a tool, with its test"),
   Command.withDescription(
-    `Add a tool and its test, then prove that the server serves it.\n\n${SPEC_HELP}`
+    `Add a tool and its test, then prove that the server serves it.\n${SPEC_HELP}`
   ),
   Command.withExamples([
     {

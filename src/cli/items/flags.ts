@@ -19,13 +19,12 @@ export const itemName = optionalWord(
 )
 
 export const specs = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
-  texts(name, `${description}: name[?][:type][=default] [description]`).pipe(
-    Flag.withMetavar("SPEC")
-  )
+  texts(name, description).pipe(Flag.withMetavar("SPEC"))
 
-export const SPEC_HELP = `A SPEC is name[?][:type][=default] [description], and its flag can be repeated.
-Types: string (the default), number, int, boolean, date, datetime, url, uuid, json, enum(a,b),
-and arrays such as string[]. Dots nest, as in address.zip.`
+export const SPEC_HELP = `
+  A SPEC is name[?][:type][=default] [description], and its flag can be repeated.
+  Types: string (the default), number, int, boolean, date, datetime, url, uuid, json, enum(a,b),
+  and arrays such as string[]. Dots nest, as in address.zip.`
 
 /** An empty text, as from a shell variable that is not set, counts as none. */
 export const unlessBlank = (text: string | undefined): string | undefined =>
