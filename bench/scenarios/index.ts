@@ -2,3 +2,4 @@
 export {}
 export { create } from "./create.ts"
 export { calls, startup } from "./stdio.ts"
+export { grow } from "./grow.ts"
