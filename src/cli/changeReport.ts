@@ -37,11 +37,13 @@ const paintDiffLine = (line: string): string =>
 export const filesData = (changes: ReadonlyArray<FileChange>): ReadonlyArray<object> =>
   changes.map((change) => ({ path: change.path, action: actionOf(change) }))
 
+/** New files that nobody is meant to edit, and that would bury the rest of a diff. */
+const isBulk = (change: FileChange): boolean =>
+  change.before === undefined && (isKit(change) || change.path === "package-lock.json")
+
 /** The diff of the user's files, and the names of all. */
 export const dryRunReport = (changes: ReadonlyArray<FileChange>): Report => {
-  const diffs = changes
-    .filter((change) => !(isKit(change) && change.before === undefined))
-    .map(diff)
+  const diffs = changes.filter((change) => !isBulk(change)).map(diff)
   return {
     lines: [
       ...diffs.join("").split("\n").map(paintDiffLine),

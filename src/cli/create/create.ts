@@ -7,6 +7,7 @@ import type { Plan } from "../../plan/Plan.ts"
 import { collision, collisionsOf, resolve, tryFiles } from "../../plan/resolve.ts"
 import { initRepository } from "../../project/git.ts"
 import { install } from "../../project/install.ts"
+import type { Project } from "../../project/Project.ts"
 import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
 import { dryRunReport, filesData, verify, warningLines } from "../changeReport.ts"
@@ -28,12 +29,19 @@ const refuseUsedFolder = (root: string, plan: Plan): Effect.Effect<void, UserErr
     if (paths.length > 0) throw collision(root, paths)
   })
 
+/** Loaded on demand: it holds this package's whole lock file. */
+const lockFiles = (project: Project): Effect.Effect<Plan> =>
+  project.manifest.options.packageManager === "npm"
+    ? Effect.promise(async () => [(await import("../../generate/lockFile.ts")).lockFile(project)])
+    : Effect.succeed([])
+
 export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const created = planProject(yield* projectOptions(flags))
   const { manifest, name, root } = created.project
   const { packageManager } = manifest.options
-  yield* refuseUsedFolder(root, created.plan)
-  const changes = yield* resolve(root, created.plan)
+  const plan = [...created.plan, ...(yield* lockFiles(created.project))]
+  yield* refuseUsedFolder(root, plan)
+  const changes = yield* resolve(root, plan)
   const about = { name, directory: root, ...manifest.options, features: manifest.features }
   if (flags.dryRun) {
     const { data, lines } = dryRunReport(changes)
