@@ -48,7 +48,13 @@ export const ask = Effect.fnUntraced(function* (
   while (true) {
     const message = yield* next
     if (!message.isResponse) onNotification(message)
-    else return message.error ? yield* refused(method, message.error) : record(message.result)
+    else if (message.error) return yield* refused(method, message.error)
+    else if (message.result?.["resultType"] !== "input_required") return record(message.result)
+    else
+      return yield* new UserError({
+        message: "The server asks the user for input, which call cannot give.",
+        fix: "Use a full client, such as the MCP Inspector."
+      })
   }
 })
 

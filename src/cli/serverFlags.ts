@@ -18,7 +18,7 @@ export interface ServerFlags {
 }
 
 /** Given in seconds, and read as milliseconds. */
-export const timeoutFlag = (seconds: number): Flag.Flag<number> =>
+export const timeoutFlag = (defaults: string): Flag.Flag<number | undefined> =>
   Flag.String("timeout").pipe(
     Flag.withMetavar("seconds"),
     Flag.filterMap(
@@ -29,9 +29,10 @@ export const timeoutFlag = (seconds: number): Flag.Flag<number> =>
         ),
       () => "a number of seconds above 0, up to 86400"
     ),
-    Flag.withDescription(`How long to wait for the server (default: ${seconds})`),
-    Flag.withDefault(seconds),
-    Flag.map((value) => Math.ceil(value * 1000))
+    Flag.withDescription(`How long to wait for the server (default: ${defaults})`),
+    Flag.map((seconds) => Math.ceil(seconds * 1000)),
+    Flag.optional,
+    Flag.map(Option.getOrUndefined)
   )
 
 const refuse = (message: string, fix: string) => Effect.fail(new UserError({ message, fix }))

@@ -1,3 +1,4 @@
+import { parse } from "node:path"
 import { Effect, type Scope } from "effect"
 import { FetchHttpClient } from "effect/http"
 import type { Options } from "../kit/testing/McpConnection.ts"
@@ -22,6 +23,16 @@ export interface HttpTarget {
 }
 
 export type Target = StdioTarget | HttpTarget
+
+/** The program that downloads the server before it starts it, if the command is one. */
+export const runnerOf = ({ args = [], command }: Command): string | undefined =>
+  /^(npx|npm exec|pnpx|pnpm dlx|yarn dlx|bunx|bun x|uvx|pipx run) /.exec(
+    [parse(command).name, ...args].join(" ")
+  )?.[1]
+
+/** In milliseconds. A runner that is killed during its download leaves a broken cache, so it gets longer. */
+export const defaultTimeout = (target: Target | undefined): number =>
+  target?.transport === "stdio" && runnerOf(target.command) ? 120_000 : 10_000
 
 export const clientOptions = {
   clientInfo: { name: pkg.name, version: pkg.version },

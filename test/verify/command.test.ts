@@ -1,11 +1,12 @@
-import { Effect } from "effect"
+import { Effect, Record } from "effect"
 import { Xml } from "effect/encoding"
 import * as fc from "fast-check"
 import { existsSync } from "node:fs"
 import { join, relative } from "node:path"
 import { describe, expect, it } from "vitest"
+import { rules as auditRules } from "../../src/kit/testing/audit/rules.ts"
 import { junit } from "../../src/verify/junit.ts"
-import { finding } from "../../src/verify/rules.ts"
+import { finding, rules } from "../../src/verify/rules.ts"
 import { servedChanges } from "../../src/verify/servedChanges.ts"
 import { CHECKOUT, cli, readText, tempDir, writeText } from "../support/cli.ts"
 import { fixture, onFixture } from "./support.ts"
@@ -125,5 +126,14 @@ it("writes well-formed JUnit whatever a server says", async () => {
       expect(root.attributes).toMatchObject({ tests: "1", failures: "1" })
     }),
     { seed: 1, numRuns: 50 }
+  )
+})
+
+it("documents every finding, with its level", () => {
+  const documented = [
+    ...readText(CHECKOUT, "docs/verify.md").matchAll(/^\| `([a-z-]+)` \| (error|warning|info) \|/gm)
+  ]
+  expect(Object.fromEntries(documented.map(([, id, level]) => [id, level]))).toEqual(
+    Record.map({ ...rules, ...auditRules }, ({ level }) => level)
   )
 })

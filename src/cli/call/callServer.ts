@@ -29,7 +29,7 @@ export interface CallFlags extends ServerFlags {
   readonly prompt: string | undefined
   readonly event: string | undefined
   readonly count: number | undefined
-  readonly timeout: number
+  readonly timeout: number | undefined
   readonly json: boolean
 }
 
@@ -129,7 +129,7 @@ export const callServer = Effect.fnUntraced(function* (
   let strays = 0
   const server = serverAt(
     target,
-    flags.timeout,
+    flags.timeout ?? 60_000,
     (line) =>
       strays++ === 0 && note(`The server wrote to stdout, which breaks clients: ${truncate(line)}`)
   )

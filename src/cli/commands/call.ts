@@ -23,7 +23,7 @@ export const call = Command.make(
       Flag.map(Option.getOrUndefined)
     ),
     ...serverFlags,
-    timeout: timeoutFlag(60),
+    timeout: timeoutFlag("60"),
     json
   },
   (flags) =>

@@ -13,7 +13,7 @@ export const verify = Command.make(
       Argument.map(Option.getOrUndefined)
     ),
     ...serverFlags,
-    timeout: timeoutFlag(10),
+    timeout: timeoutFlag("10, or 120 for npx and the like"),
     strict: toggle("strict", "Fail on warnings too"),
     snapshot: text("snapshot", "A file that records what is served; a breaking change fails"),
     update: toggle("update", "Accept the changes to the snapshot"),

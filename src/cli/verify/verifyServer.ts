@@ -7,13 +7,14 @@ import { type Outcome, probeProject, probeTarget } from "../../verify/probe.ts"
 import { fails, findingsIn, type Probe, type Suite } from "../../verify/Report.ts"
 import { save } from "../../verify/save.ts"
 import { checkSnapshot, readSnapshot } from "../../verify/snapshot.ts"
+import { defaultTimeout } from "../../verify/Target.ts"
 import type { Report } from "../report.ts"
 import { namedServer, type ServerFlags } from "../serverFlags.ts"
 import { findingLines, probeLines, stderrLines, verdict } from "./lines.ts"
 
 export interface VerifyFlags extends ServerFlags {
   readonly dir: string | undefined
-  readonly timeout: number
+  readonly timeout: number | undefined
   readonly strict: boolean
   readonly snapshot: string | undefined
   readonly update: boolean
@@ -44,9 +45,10 @@ export const verifyServer = Effect.fnUntraced(function* (
   }
   const snapshot = flags.snapshot === undefined ? undefined : yield* readSnapshot(flags.snapshot)
 
+  const timeout = flags.timeout ?? defaultTimeout(target)
   const { error, probes, steps }: Outcome = target
-    ? { probes: [yield* probeTarget(target, flags.timeout)], steps: [] }
-    : yield* probeProject(yield* openProject(flags.dir), env, flags.timeout)
+    ? { probes: [yield* probeTarget(target, timeout)], steps: [] }
+    : yield* probeProject(yield* openProject(flags.dir), env, timeout)
   const compared = snapshot && (yield* checkSnapshot(snapshot, probes[0], flags.update))
 
   const suites: ReadonlyArray<Suite> = [

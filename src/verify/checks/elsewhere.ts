@@ -9,7 +9,7 @@ import type { Command } from "../../kit/testing/McpProcess.ts"
 import { listNames, lists } from "../lists.ts"
 import { type Check, emptyProbe, fails, findingsIn } from "../Report.ts"
 import { finding } from "../rules.ts"
-import type { StdioTarget } from "../Target.ts"
+import { runnerOf, type StdioTarget } from "../Target.ts"
 import { checkContents } from "./contents.ts"
 import { firstSession, type Open } from "./handshake.ts"
 import { type Run, summary } from "./run.ts"
@@ -58,20 +58,17 @@ const emptyFolder = Effect.acquireRelease(
 )
 
 /** The line of a crash that names its cause, which is rarely the last. */
-const cause = (message: string) =>
-  summary({
-    message:
-      message
-        .split("\n")
-        .slice(1)
-        .find((line) => /^\w*(Error|Exception)\b/.test(line)) ??
-      message.split("\n").slice(1).at(-1) ??
-      ""
-  })
+const cause = (message: string) => {
+  const lines = message.split("\n").slice(1)
+  const line =
+    lines.find((each) => /^\w*(Error|Exception)\b/.test(each)) ??
+    lines.find((each) => /error/i.test(each))
+  return line ?? lines.at(-1) ?? ""
+}
 
 /** Unlike npx, bunx cannot be kept from downloading, so it is not started elsewhere. */
-export const mayDownload = ({ args = [], command }: Command): boolean =>
-  /^(bunx|bun x) /.test([basename(command, ".exe"), ...args].join(" "))
+export const mayDownload = (command: Command): boolean =>
+  runnerOf(command)?.startsWith("bun") ?? false
 
 export const checkElsewhere = (
   run: Run,

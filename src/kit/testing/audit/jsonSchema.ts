@@ -1,4 +1,4 @@
-import { Predicate } from "effect"
+import { JsonPointer, Predicate } from "effect"
 
 export type JsonObject = Readonly<Record<string, unknown>>
 
@@ -52,7 +52,7 @@ export const resolve = (root: unknown, ref: string): unknown => {
     return decodeURIComponent(ref)
       .split("/")
       .slice(1)
-      .map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"))
+      .map(JsonPointer.unescapeToken)
       .reduce(
         (node, key) =>
           Predicate.isObjectOrArray(node) && Object.hasOwn(node, key)
