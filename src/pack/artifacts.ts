@@ -1,0 +1,67 @@
+import { Effect } from "effect"
+import { apply } from "../plan/apply.ts"
+import * as Plan from "../plan/Plan.ts"
+import { resolve } from "../plan/resolve.ts"
+import { step } from "../Steps.ts"
+import type { UserError } from "../UserError.ts"
+import { buildAfresh, listedByNpm, readContents } from "./contents.ts"
+import { makeBundle, proveBundle } from "./mcpb.ts"
+import { mcpbManifest } from "./mcpbManifest.ts"
+import { makeTarball, proveTarball } from "./npm.ts"
+import { serverJson } from "./registry.ts"
+import type { Release } from "./Release.ts"
+
+export interface Artifact {
+  readonly kind: keyof Release["paths"]
+  readonly path: string
+  readonly content: Buffer
+}
+
+export interface Packed {
+  readonly artifacts: ReadonlyArray<Artifact>
+  readonly leftOut: ReadonlyArray<string>
+}
+
+/** Builds and proves the artifacts, and only then writes them: release/ never holds one that failed. */
+export const writeArtifacts = Effect.fnUntraced(function* (
+  release: Release
+): Effect.fn.Return<Packed, UserError> {
+  const { mcpName, metadata, paths, project, settings } = release
+  const { built, verified } = yield* buildAfresh(project)
+  const { files, leftOut } = yield* step(
+    "Collect files",
+    Effect.flatMap(listedByNpm(project), (listed) => readContents(project, listed, built))
+  )
+  const expected = { version: metadata.version, served: verified }
+
+  const tarball = makeTarball(files, metadata).pipe(
+    Effect.tap((made) => proveTarball(made, metadata, expected))
+  )
+  const manifest = mcpbManifest(metadata, settings, verified)
+  const bundle = makeBundle(files, project.manifest.entries, manifest).pipe(
+    Effect.tap((made) => proveBundle(made, expected))
+  )
+  const { mcpb, npm } = yield* Effect.all(
+    {
+      npm: paths.npm
+        ? step("npm tarball", tarball, () => "installed and probed")
+        : Effect.undefined,
+      mcpb: paths.mcpb
+        ? step("MCPB bundle", bundle, () => "validated, unpacked and probed")
+        : Effect.undefined
+    },
+    { concurrency: 2 }
+  )
+  const registry = mcpName && Buffer.from(serverJson(mcpName, metadata, settings, mcpb))
+
+  const contents = { npm, mcpb, registry }
+  const artifacts = (["npm", "mcpb", "registry"] as const).flatMap((kind) => {
+    const [path, content] = [paths[kind], contents[kind]]
+    return path && content ? [{ kind, path, content }] : []
+  })
+  const writes = artifacts.map(({ content, path }) =>
+    Plan.write(path, content, { overwrite: true })
+  )
+  yield* apply(project.root, yield* resolve(project.root, [...release.plan, ...writes]))
+  return { artifacts, leftOut }
+})

@@ -1,0 +1,113 @@
+/** Decides which files ship. */
+import { Effect, Schema } from "effect"
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs"
+import { join, sep } from "node:path"
+import { tryFiles } from "../plan/resolve.ts"
+import { installedPackage } from "../project/installed.ts"
+import type { Project } from "../project/Project.ts"
+import { run } from "../project/run.ts"
+import { inFolder } from "../project/shell.ts"
+import { UserError } from "../UserError.ts"
+import { type Verified, verifyProject } from "../verify/project.ts"
+
+/** Content by path from the package's root. */
+export type Files = ReadonlyMap<string, Buffer>
+
+export const RELEASE = "release"
+
+/** Older than any build, and a time that every file system can hold. */
+const BEFORE_ANY_BUILD = new Date("2000-01-01")
+
+const NEVER_SHIPPED = [
+  /(^|\/)\.env(rc|[.-][^/]*)?$|\.env$/i,
+  /\.(map|orig)$/i,
+  /^tests?\/|(^|\/)__tests__\/|^(?!dist\/).*\.(test|spec)\.[cm]?[jt]sx?$/i,
+  new RegExp(`^${RELEASE}/`)
+]
+
+const SOURCE_MAP_COMMENT = /\n\/\/# sourceMappingURL=\S*\s*$/
+
+const filesInDist = (root: string): ReadonlyArray<string> =>
+  existsSync(join(root, "dist"))
+    ? readdirSync(join(root, "dist"), { recursive: true, encoding: "utf8" })
+        .map((path) => `dist/${path.replaceAll(sep, "/")}`)
+        .filter((path) => statSync(join(root, path)).isFile())
+    : []
+
+/**
+ * Verifies the project, and lists what that build wrote. dist/ also holds what earlier builds left,
+ * and a client may be running from it, so the old files are backdated and not deleted.
+ */
+export const buildAfresh = Effect.fnUntraced(function* (
+  project: Project
+): Effect.fn.Return<{ verified: Verified; built: ReadonlyArray<string> }, UserError> {
+  const { root } = project
+  yield* tryFiles(`prepare ${join(root, "dist")}`, () => {
+    for (const path of filesInDist(root))
+      utimesSync(join(root, path), BEFORE_ANY_BUILD, BEFORE_ANY_BUILD)
+  })
+  const verified = yield* verifyProject(project)
+  const built = yield* tryFiles(`read ${join(root, "dist")}`, () =>
+    filesInDist(root).filter(
+      (path) => statSync(join(root, path)).mtime.getTime() !== BEFORE_ANY_BUILD.getTime()
+    )
+  )
+  return { verified, built }
+})
+
+const Listing = Schema.fromJsonString(
+  Schema.Tuple([Schema.Struct({ files: Schema.Array(Schema.Struct({ path: Schema.String })) })])
+)
+
+/** What npm itself would pack, so that `files` and `.npmignore` mean what they always do. */
+export const listedByNpm = Effect.fnUntraced(function* ({
+  root
+}: Project): Effect.fn.Return<ReadonlyArray<string>, UserError> {
+  const failure = {
+    message: "npm could not list the package's files.",
+    fix: `Retry with: ${inFolder(root, "npm pack --dry-run")}`
+  }
+  const quietly = ["--ignore-scripts", "--foreground-scripts=false", "--loglevel=error"]
+  const args = ["pack", "--dry-run", "--json", ...quietly]
+  const output = yield* run({ command: "npm", args, cwd: root }, failure)
+  const [{ files }] = yield* Schema.decodeUnknownEffect(Listing)(output).pipe(
+    Effect.mapError(() => new UserError({ ...failure, output }))
+  )
+  return files.map(({ path }) => path)
+})
+
+/** A map that is written into the code names local paths as much as a file beside it. */
+const withoutSourceMap = (path: string, content: Buffer): Buffer =>
+  /\.[cm]?js$/.test(path)
+    ? Buffer.from(content.toString("latin1").replace(SOURCE_MAP_COMMENT, "\n"), "latin1")
+    : content
+
+/** Effect is inside every bundle, and its licence asks to travel with it. */
+const effectLicense = (root: string): ReadonlyArray<readonly [string, Buffer]> => {
+  const file = join(installedPackage(root, "effect") ?? root, "LICENSE")
+  return existsSync(file) ? [["dist/LICENSE-effect.txt", readFileSync(file)]] : []
+}
+
+export interface Contents {
+  readonly files: Files
+  /** What npm or the build offered, and was held back. */
+  readonly leftOut: ReadonlyArray<string>
+}
+
+export const readContents = (
+  { packageJson, root }: Project,
+  listed: ReadonlyArray<string>,
+  built: ReadonlyArray<string>
+): Effect.Effect<Contents, UserError> =>
+  tryFiles(`read ${root}`, () => {
+    const offered = [...listed.filter((path) => !path.startsWith("dist/")), ...built].sort()
+    const isPrivate = (path: string) => NEVER_SHIPPED.some((pattern) => pattern.test(path))
+    const files = new Map([
+      ...offered
+        .filter((path) => !isPrivate(path))
+        .map((path) => [path, withoutSourceMap(path, readFileSync(join(root, path)))] as const),
+      ...effectLicense(root),
+      ["package.json", Buffer.from(`${JSON.stringify(packageJson, null, 2)}\n`)]
+    ])
+    return { files, leftOut: offered.filter(isPrivate) }
+  })

@@ -1,0 +1,52 @@
+import type { McpProbe } from "#kit/testing"
+import { unscoped } from "../project/packageName.ts"
+import { type Metadata, SERVER_ENTRY } from "./metadata.ts"
+import type { InstallSetting } from "./settings.ts"
+
+const userConfigOf = (setting: InstallSetting) => ({
+  type: "string",
+  title: setting.name,
+  description: setting.description,
+  required: setting.required,
+  sensitive: setting.secret,
+  // With no default, an option left blank reaches the server as the text "${user_config.NAME}".
+  // Effect's Config reads an empty variable as one that is not set.
+  default: setting.default ?? (setting.required ? undefined : "")
+})
+
+/** The manifest.json of a bundle. Keys that are `undefined` fall away when it is printed. */
+export const mcpbManifest = (
+  metadata: Metadata,
+  settings: ReadonlyArray<InstallSetting>,
+  served: McpProbe.Served
+): object => {
+  const bySetting = (valueOf: (setting: InstallSetting) => unknown) =>
+    settings.length === 0
+      ? undefined
+      : Object.fromEntries(settings.map((setting) => [setting.name, valueOf(setting)]))
+  return {
+    manifest_version: "0.3",
+    name: unscoped(metadata.name),
+    version: metadata.version,
+    description: metadata.description,
+    author: metadata.author,
+    homepage: metadata.homepage || undefined,
+    repository: metadata.gitHub && { type: "git", url: metadata.gitHub.url },
+    license: metadata.license,
+    keywords: metadata.keywords,
+    server: {
+      type: "node",
+      entry_point: SERVER_ENTRY,
+      mcp_config: {
+        command: "node",
+        args: [`\${__dirname}/${SERVER_ENTRY}`],
+        env: bySetting(({ name }) => `\${user_config.${name}}`)
+      }
+    },
+    tools: served.tools.map(({ description, name }) => ({ name, description })),
+    // A prompt in a manifest needs a fixed text, which a server's prompt does not have.
+    prompts_generated: served.prompts.length > 0 || undefined,
+    compatibility: { runtimes: { node: metadata.engines?.["node"] } },
+    user_config: bySetting(userConfigOf)
+  }
+}

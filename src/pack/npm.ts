@@ -1,0 +1,81 @@
+import { Effect, Stream } from "effect"
+import * as Tar from "effect/encoding/Tar"
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { gzipSync } from "node:zlib"
+import { tryFiles } from "../plan/resolve.ts"
+import { unscoped } from "../project/packageName.ts"
+import { run } from "../project/run.ts"
+import { UserError } from "../UserError.ts"
+import type { Files } from "./contents.ts"
+import { type Metadata, SERVER_ENTRY } from "./metadata.ts"
+import { emptyFolder, type Expected, probeInstalled } from "./proof.ts"
+
+/** The time that npm gives every file. Tools that zip an installation refuse one before 1980. */
+const FILE_TIME = new Date("1985-10-26T08:15:00Z")
+
+/** The command that `npx NAME` picks: the only file, or the one named after the package. */
+export const serverBin = ({ bin, name }: Metadata): Effect.Effect<string, UserError> => {
+  const [first = ""] = Object.keys(bin)
+  const command = new Set(Object.values(bin)).size === 1 ? first : unscoped(name)
+  if (bin[command] === SERVER_ENTRY) return Effect.succeed(command)
+  return Effect.fail(
+    new UserError({
+      message: `npx ${name} would not start the server.`,
+      fix: `Under "bin" in package.json, set "${unscoped(name)}": "${SERVER_ENTRY}"`
+    })
+  )
+}
+
+/** Times and owners are fixed, so the same files give the same tarball. */
+export const makeTarball = Effect.fnUntraced(function* (
+  files: Files,
+  { bin }: Metadata
+): Effect.fn.Return<Buffer, UserError> {
+  const commands = Object.values(bin)
+  const absent = commands.find((path) => !files.has(path))
+  if (absent !== undefined) {
+    return yield* new UserError({
+      message: `"bin" in package.json names ${absent}, which is not in the package.`,
+      fix: "Correct the path, or remove that command."
+    })
+  }
+  const entries = [...files].map(([path, content]) =>
+    Tar.file(`package/${path}`, content, {
+      mode: commands.includes(path) ? 0o755 : 0o644,
+      mtime: FILE_TIME
+    })
+  )
+  const chunks = yield* Stream.fromIterable(entries).pipe(
+    Stream.pipeThroughChannel(Tar.encode()),
+    Stream.runCollect,
+    Effect.orDie
+  )
+  return gzipSync(Buffer.concat(chunks))
+})
+
+/** Installs the tarball in an empty folder, and probes the server through its link in `.bin`. */
+export const proveTarball = Effect.fnUntraced(function* (
+  tarball: Buffer,
+  metadata: Metadata,
+  expected: Expected
+) {
+  const folder = yield* emptyFolder
+  const file = join(folder, `${metadata.fileStem}.tgz`)
+  yield* tryFiles(`write ${file}`, () => writeFileSync(file, tarball))
+  const quickly = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"]
+  yield* run(
+    { command: "npm", args: ["install", "--prefix", folder, ...quickly, file], cwd: folder },
+    {
+      message: "The npm tarball does not install.",
+      fix: 'Check "dependencies" and the install scripts in package.json.'
+    }
+  )
+  const link = join(folder, "node_modules", ".bin", yield* serverBin(metadata))
+  // On Windows the link is a batch file, which only the shell can start.
+  const command =
+    process.platform === "win32"
+      ? { command: "cmd.exe", args: ["/d", "/c", `${link}.cmd`] }
+      : { command: link }
+  yield* probeInstalled("npm tarball", command, expected)
+}, Effect.scoped)

@@ -1,0 +1,53 @@
+import { Effect, type Scope } from "effect"
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { McpProbe, type McpProcess } from "#kit/testing"
+import { tryFiles } from "../plan/resolve.ts"
+import { UserError } from "../UserError.ts"
+
+export interface Expected {
+  readonly version: string
+  /** What the server in the project served. */
+  readonly served: McpProbe.Served
+}
+
+export const emptyFolder: Effect.Effect<string, UserError, Scope.Scope> = Effect.acquireRelease(
+  tryFiles("make a temporary folder", () => mkdtempSync(join(tmpdir(), "effect-mcp-pack-"))),
+  (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+)
+
+const namesIn = ({ prompts, resourceTemplates, tools }: McpProbe.Served): ReadonlyArray<string> =>
+  [...tools, ...prompts, ...resourceTemplates].map(({ name }) => name)
+
+/** Starts an installed artifact away from the project, and compares it with the project's server. */
+export const probeInstalled = Effect.fnUntraced(function* (
+  artifact: string,
+  command: McpProcess.Command,
+  expected: Expected
+): Effect.fn.Return<void, UserError, Scope.Scope> {
+  const failed = (output: string) =>
+    new UserError({
+      message: `The server works in the project, but not from the ${artifact}.`,
+      output,
+      fix: 'It must not need node_modules or the project\'s folder. Import a file that it needs, or list it under "files" in package.json and find it from import.meta.url.'
+    })
+  const probe = yield* McpProbe.initialize({
+    ...command,
+    cwd: yield* emptyFolder,
+    env: { ...command.env, NODE_PATH: undefined }
+  }).pipe(Effect.mapError((error) => failed(error.message)))
+  if (probe.exitCode !== 0)
+    return yield* failed(`It exited with ${probe.exitCode}.\n${probe.stderr}`)
+  const served = new Set(namesIn(probe))
+  const missing = namesIn(expected.served).filter((name) => !served.has(name))
+  if (missing.length > 0) return yield* failed(`It does not serve: ${missing.join(", ")}`)
+
+  const { version } = probe.response.serverInfo
+  if (version !== expected.version) {
+    return yield* new UserError({
+      message: `The server reports version ${version}, but package.json has ${expected.version}.`,
+      fix: 'In src/server.ts, import the version from "../package.json".'
+    })
+  }
+})

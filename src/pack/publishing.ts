@@ -1,0 +1,56 @@
+/** What the user needs to know, and to run, to publish a release. */
+import { SemVer } from "effect"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { commandLine } from "../project/shell.ts"
+import { isPlaceholder, MAX_DESCRIPTION, releaseTag, shorten } from "./registry.ts"
+import { type Release, SERVER_JSON } from "./Release.ts"
+
+/** In order: the registry checks that the packages it points at exist. */
+export const publishCommands = ({ mcpName, metadata, paths }: Release): ReadonlyArray<string> => {
+  const { gitHub, name, publishConfig, version } = metadata
+  const commands: Array<ReadonlyArray<string>> = []
+  if (paths.npm) {
+    const access = name.startsWith("@") && !publishConfig?.access ? ["--access", "public"] : []
+    const tag = SemVer.isPrerelease(SemVer.parseUnsafe(version)) ? ["--tag", "next"] : []
+    // Without "./", npm takes the path for a GitHub repository.
+    commands.push(["npm", "publish", `./${paths.npm}`, ...access, ...tag])
+  }
+  if (paths.mcpb) {
+    const repository = gitHub ? ["--repo", `${gitHub.owner}/${gitHub.name}`] : []
+    commands.push(["gh", "release", "create", releaseTag(metadata), paths.mcpb, ...repository])
+  }
+  if (paths.registry && mcpName) {
+    const byGitHub = mcpName.startsWith("io.github.") || isPlaceholder(mcpName)
+    const domain = mcpName.slice(0, mcpName.indexOf("/")).split(".").toReversed().join(".")
+    const login = byGitHub ? ["github"] : ["dns", "--domain", domain, "--private-key", "YOUR_KEY"]
+    commands.push(
+      ["mcp-publisher", "login", ...login],
+      ["mcp-publisher", "publish", paths.registry]
+    )
+  }
+  return commands.map(commandLine)
+}
+
+export const publishWarnings = ({
+  mcpName,
+  metadata,
+  paths,
+  project
+}: Release): ReadonlyArray<string> => {
+  const dependencies = Object.keys(metadata.dependencies ?? {})
+  return [
+    mcpName &&
+      isPlaceholder(mcpName) &&
+      `${mcpName} is a placeholder, which the MCP Registry will refuse. Before you publish, pack again with --mcp-name io.github.USER/NAME, or with a GitHub "repository" in package.json.`,
+    paths.registry &&
+      shorten(metadata.description) !== metadata.description &&
+      `The description in server.json is cut to the registry's ${MAX_DESCRIPTION} characters.`,
+    !paths.registry &&
+      existsSync(join(project.root, SERVER_JSON)) &&
+      `${SERVER_JSON} is from an earlier run, and may not match these files.`,
+    paths.npm && metadata.private && 'npm will not publish it while package.json says "private".',
+    dependencies.length > 0 &&
+      `npm installs "dependencies" (${dependencies.join(", ")}) beside the server, and an MCPB bundle has none. Move those that the build bundles to "devDependencies".`
+  ].filter((warning) => typeof warning === "string")
+}
