@@ -1,5 +1,6 @@
 /** Turns `key=value` words into arguments, typed by the schema that the server serves. */
 import { Effect, Option, Predicate } from "effect"
+import { fromText } from "../kit/fromText.ts"
 import { list, record } from "../kit/jsonSchemaNodes.ts"
 import { parseJson } from "../kit/testing/JsonRpcPeer.ts"
 import type { Fields } from "../kit/testing/McpConnection.ts"
@@ -13,19 +14,6 @@ const typesOf = (choices: ReadonlyArray<Fields>) =>
     )
   )
 
-/** Numbers and switches as people type them: "+5", ".5", "007", "True". */
-const literal = (text: string): unknown => {
-  const word = text.trim().toLowerCase()
-  if (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/.test(word)) {
-    const number = Number(word)
-    // A number that JavaScript would round must not arrive as another number.
-    return Number.isFinite(number) && (Number.isSafeInteger(number) || /[.e]/.test(word))
-      ? number
-      : undefined
-  }
-  return Option.getOrUndefined(parseJson(["true", "false", "null"].includes(word) ? word : text))
-}
-
 const typed = (
   key: string,
   text: string,
@@ -34,16 +22,8 @@ const typed = (
   isItem = false
 ): unknown => {
   const types = typesOf(choices)
-  const takesAnyText = choices.some((choice) => choice["type"] === "string" && !choice["enum"])
-  if (takesAnyText || choices.some((choice) => list(choice["enum"]).includes(text))) return text
-  const value = types.has("any") ? Option.getOrUndefined(parseJson(text)) : literal(text)
-  const type = typeOf(value)
-  if (
-    value !== undefined &&
-    (types.has("any") || types.has(type) || (type === "integer" && types.has("number")))
-  )
-    return value
-  if (types.has("any") || types.has("string")) return text
+  const value = fromText(text, choices)
+  if (value !== text || types.has("any") || types.has("string")) return value
   if (types.has("array") && !isItem) {
     const items = choices
       .filter((choice) => choice["type"] === "array")

@@ -3,7 +3,7 @@ import type { McpConnection, Message, Revision } from "../kit/testing/McpConnect
 import * as McpProcess from "../kit/testing/McpProcess.ts"
 import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { firstSession, type Open, type Session, shakeHands } from "../verify/checks/handshake.ts"
-import { clientOptions, openHttp, tail, type Target } from "../verify/Target.ts"
+import { clientOptions, launchable, openHttp, tail, type Target } from "../verify/Target.ts"
 
 export interface Server {
   /** On the given revision, or else the first that the server takes. */
@@ -20,7 +20,7 @@ export const serverAt = (
   let stderr = Effect.succeed("")
   const open: Open = Effect.fnUntraced(function* (protocol) {
     if (target.transport === "http") return yield* openHttp(target, { protocol, timeout })
-    const server = yield* McpProcess.spawn(target.command, {
+    const server = yield* McpProcess.spawn(launchable(target.command), {
       ...clientOptions,
       protocol,
       timeout,

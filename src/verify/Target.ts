@@ -34,6 +34,18 @@ export const runnerOf = ({ args = [], command }: Command): string | undefined =>
 export const defaultTimeout = (target: Target | undefined): number =>
   target?.transport === "stdio" && runnerOf(target.command) ? 120_000 : 10_000
 
+/**
+ * On Windows, npm and its peers are batch files, which only `cmd` can start. Words that `cmd` would
+ * interpret are never given to it.
+ */
+export const launchable = (command: Command, platform = process.platform): Command => {
+  const words = [command.command, ...(command.args ?? [])]
+  const isBatchFile = /^(npx|npm|pnpx|pnpm|yarn|\S+\.(cmd|bat))$/i.test(command.command)
+  return platform === "win32" && isBatchFile && !/[&|<>^%!"()\r\n]/.test(words.join(""))
+    ? { ...command, command: "cmd.exe", args: ["/d", "/c", ...words] }
+    : command
+}
+
 export const clientOptions = {
   clientInfo: { name: pkg.name, version: pkg.version },
   maxOutput: 64 * 1024 * 1024

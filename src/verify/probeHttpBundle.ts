@@ -41,7 +41,9 @@ export const probeHttpBundle = Effect.fnUntraced(function* (
     ...command.env,
     HOST: host,
     PORT: String(port),
-    MCP_AUTH_TOKEN: token
+    MCP_AUTH_TOKEN: token,
+    // Otherwise the server would deliver to the real subscriptions that the project has stored.
+    MCP_WEBHOOK_STORE: "memory"
   }
   const failed = emptyProbe("http")
   const starting = Effect.gen(function* () {

@@ -10,7 +10,7 @@ import { check, type Run } from "./checks/run.ts"
 import { watchDescendants } from "./descendants.ts"
 import { type Check, emptyProbe, fails, type Probe } from "./Report.ts"
 import { finding } from "./rules.ts"
-import { clientOptions, type StdioTarget, tail } from "./Target.ts"
+import { clientOptions, launchable, type StdioTarget, tail } from "./Target.ts"
 
 const slowStartMs = 5000
 const strayLinesShown = 3
@@ -41,7 +41,7 @@ export const probeStdio = Effect.fnUntraced(function* (
 
   const start = (command: McpProcess.Command): Open<Watched> =>
     Effect.fnUntraced(function* (protocol, wait = timeout) {
-      const server = yield* McpProcess.spawn(command, {
+      const server = yield* McpProcess.spawn(launchable(command), {
         ...clientOptions,
         protocol,
         timeout: wait,

@@ -45,7 +45,7 @@ it("puts pairs on top of --args, which is sent as it is", () => {
 })
 
 it.each([
-  ["count=1.5", 'count must be of type integer, not "1.5"'],
+  ["count=many", 'count must be of type integer, not "many"'],
   ["count=", "count must be of type integer"],
   ["count=9007199254740993", "count must be of type integer"],
   ["ids=x", "ids must be of type integer"],

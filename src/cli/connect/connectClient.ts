@@ -44,14 +44,15 @@ export const connectClient = Effect.fnUntraced(function* (
       ],
       data
     }
+  const outcome = `${action} ${remove ? "from" : "in"} ${file}`
   if (dryRun) {
     const shown = change.secret && !remove ? yield* printed(connection) : diff(change)
     return {
-      lines: [shown, `Dry run: ${bold(name)} would be ${action} in ${file}. Nothing was written.`],
+      lines: [shown, `Dry run: ${bold(name)} would be ${outcome}. Nothing was written.`],
       data: { ...data, dryRun, diff: shown }
     }
   }
-  const done = `The server ${bold(name)} was ${action} in ${file}.`
+  const done = `The server ${bold(name)} was ${outcome}.`
   if (remove) return { lines: [done], data }
   const build = inFolder(project.root, runScript(project.manifest.options.packageManager, "build"))
   const notes = [
