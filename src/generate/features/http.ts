@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto"
+import { parseEnv } from "node:util"
+import * as Plan from "../../plan/Plan.ts"
+import { runScript } from "../../project/packageManager.ts"
+import { appendLines } from "../../project/settings.ts"
+import { renderFolder } from "../templates.ts"
+import type { Feature } from "./Feature.ts"
+
+const AUTH_SETTINGS = ["MCP_AUTH", "MCP_AUTH_TOKEN", "MCP_AUTH_ISSUER"]
+
+/** A token, so that the server works at once, unless the user has chosen how to authenticate. */
+const addToken = Plan.edit(
+  ".env",
+  (text = "") => {
+    const values = parseEnv(text.replace(/^\uFEFF/, ""))
+    if (AUTH_SETTINGS.some((name) => values[name])) return text
+    return appendLines(text, [`MCP_AUTH_TOKEN=${randomBytes(32).toString("hex")}`])
+  },
+  { mode: 0o600, secret: true }
+)
+
+const ignoreEnv = Plan.edit(".gitignore", (text = "") =>
+  /^\uFEFF?\/?\.env\*?\s*$/m.test(text) ? text : appendLines(text, [".env"])
+)
+
+export const http: Feature = {
+  name: "http",
+  description: "Serve over Streamable HTTP too, with authentication",
+  kit: ["http", "http/guard", "http/testing", "testing/http"],
+  entries: { http: "src/http.ts" },
+  scripts: { "start:http": "rolldown -c && node dist/http.js --dotenv" },
+  settings: [
+    { name: "HOST", description: "The address to listen on", default: "127.0.0.1" },
+    { name: "PORT", description: "The port to listen on", default: "3000" },
+    {
+      name: "MCP_PUBLIC_URL",
+      description: "The URL that clients use, such as https://mcp.example.com/mcp"
+    },
+    {
+      name: "MCP_ALLOWED_HOSTS",
+      description: "Further names that clients reach the server by, separated by commas"
+    },
+    {
+      name: "MCP_ALLOWED_ORIGINS",
+      description: "The origins of web pages that may call it, separated by commas"
+    },
+    {
+      name: "MCP_AUTH_TOKEN",
+      description: "A long random secret that clients send; it holds every scope"
+    },
+    { name: "MCP_AUTH_ISSUER", description: "For OAuth: the issuer of the access tokens" },
+    { name: "MCP_AUTH_JWKS_URL", description: "For OAuth: where the issuer publishes its keys" },
+    {
+      name: "MCP_AUTH_AUDIENCE",
+      description: "For OAuth: the audience of the tokens, if it is not the public URL"
+    },
+    { name: "MCP_AUTH", description: '"none" serves anyone who can reach the port' },
+    { name: "MCP_MAX_BODY_SIZE", description: "The largest request body", default: "4MiB" },
+    { name: "MCP_MAX_SESSIONS", description: "The most sessions that are kept", default: "5000" },
+    {
+      name: "MCP_RATE_LIMIT",
+      description: "Requests a minute for each caller; 0 is no limit",
+      default: "1200"
+    },
+    { name: "MCP_LOG_LEVEL", description: "debug, info, warn, error or none", default: "info" },
+    {
+      name: "OTEL_EXPORTER_OTLP_ENDPOINT",
+      description: "An OpenTelemetry collector for traces, such as http://localhost:4318"
+    }
+  ],
+  plan: ({ manifest }) => {
+    const run = (script: string): string => runScript(manifest.options.packageManager, script)
+    return [
+      ...renderFolder("http", { start: run("start:http"), build: run("build") }, "generated"),
+      ignoreEnv,
+      addToken
+    ]
+  },
+  next: ({ manifest }) => [
+    `${runScript(manifest.options.packageManager, "start:http")}   serves http://127.0.0.1:3000/mcp`,
+    "Clients send the header Authorization: Bearer <MCP_AUTH_TOKEN from .env>. See docs/http.md"
+  ]
+}

@@ -1,0 +1,83 @@
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { Context, Effect, Layer, type Scope } from "effect"
+import { McpServer } from "effect/ai"
+import { HttpRouter, HttpServerResponse } from "effect/http"
+import * as Server from "../Server.ts"
+import { layerAccessTokens } from "./accessTokens.ts"
+import { METADATA_PATH, metadataUrl } from "./Bearer.ts"
+import { checkOrigin } from "./checkOrigin.ts"
+import { Gate, layerGate } from "./Gate.ts"
+import { mcpRoute, scopesByTool } from "./mcpRoute.ts"
+import { logged } from "./RequestLog.ts"
+import type { Routes } from "./Routes.ts"
+import type { Settings } from "./Settings.ts"
+import type { TokenVerifier } from "./TokenVerifier.ts"
+import type { Handler } from "./withSessions.ts"
+
+/** A server with all that it serves over HTTP. */
+export interface App {
+  readonly server: Server.Server
+  readonly routes?: Readonly<Record<string, Routes>> | undefined
+  /** Replaces the check of OAuth access tokens. It may use the server's services. */
+  readonly verifier?: Layer.Layer<TokenVerifier, unknown, unknown> | undefined
+}
+
+const health = HttpRouter.add("GET", "/healthz", HttpServerResponse.jsonUnsafe({ status: "ok" }))
+
+const resourceMetadata = ({ oauth }: Settings, name: string, scopes: ReadonlyArray<string>) => {
+  if (!oauth) return Layer.empty
+  const document = HttpServerResponse.jsonUnsafe({
+    resource: oauth.resource,
+    resource_name: name,
+    authorization_servers: [oauth.issuer],
+    bearer_methods_supported: ["header"],
+    ...(scopes.length > 0 && { scopes_supported: scopes })
+  })
+  // Clients try the resource's own path, and then the root.
+  const paths = [metadataUrl(oauth).pathname, METADATA_PATH] as Array<HttpRouter.PathInput>
+  return HttpRouter.addAll(paths.map((path) => HttpRouter.route("GET", path, document)))
+}
+
+const mount = ({ routes = {}, server }: App, kind: keyof Routes) => {
+  const middleware = HttpRouter.middleware(
+    Gate.useSync((gate) => (kind === "open" ? gate.open : gate.guard))
+  )
+  const layers = Object.values(routes).flatMap((entry) => entry[kind]?.(server) ?? [])
+  return Layer.provide(Layer.mergeAll(Layer.empty, ...layers), middleware.layer)
+}
+
+const layerVerifier = (
+  { verifier }: App,
+  { oauth }: Settings
+): Layer.Layer<never, unknown, unknown> =>
+  verifier ?? (oauth?.jwksUrl ? layerAccessTokens(oauth, oauth.jwksUrl) : Layer.empty)
+
+/** Builds the services and the routes, and gives what answers one request. */
+export const toHandler = Effect.fnUntraced(function* (
+  app: App,
+  settings: Settings,
+  stopping: Effect.Effect<void>
+): Effect.fn.Return<Handler, unknown, Scope.Scope> {
+  const { server } = app
+  const scopes = [...new Set([...scopesByTool(server).values()].flat())].sort()
+  const layer = Layer.mergeAll(
+    health,
+    resourceMetadata(settings, server.name, scopes),
+    mcpRoute(server, settings),
+    mount(app, "guarded"),
+    mount(app, "open")
+  ).pipe(
+    Layer.provideMerge(layerGate({ settings, scopes, stopping })),
+    Layer.provide(layerVerifier(app, settings)),
+    Layer.provideMerge([HttpRouter.layer, NodeHttpServer.layerHttpServices]),
+    Layer.provideMerge([McpServer.McpServer.layer, Server.layerServices(server)])
+  ) as Layer.Layer<HttpRouter.HttpRouter, unknown>
+  // With a memo map of its own, or two servers in one process would share a registry.
+  const services = yield* Layer.buildWithMemoMap(
+    layer,
+    Layer.makeMemoMapUnsafe(),
+    yield* Effect.scope
+  )
+  const routed = Context.get(services, HttpRouter.HttpRouter).asHttpEffect()
+  return logged(checkOrigin(Effect.provideContext(routed, services), settings))
+})

@@ -1,0 +1,151 @@
+import {
+  ByteSize,
+  Clock,
+  Context,
+  Duration,
+  Effect,
+  Layer,
+  Option,
+  Predicate,
+  Stream
+} from "effect"
+import { HttpServerRequest, type HttpServerResponse } from "effect/http"
+import { RateLimiter } from "effect/persistence"
+import { Caller } from "../Caller.ts"
+import * as Bearer from "./Bearer.ts"
+import { problem } from "./problem.ts"
+import { RequestLog } from "./RequestLog.ts"
+import type { Settings } from "./Settings.ts"
+import { TokenVerifier } from "./TokenVerifier.ts"
+
+type Request = HttpServerRequest.HttpServerRequest
+type Response = HttpServerResponse.HttpServerResponse
+
+/** What stands between a request and a route. A refusal is a response, not a failure. */
+export class Gate extends Context.Service<
+  Gate,
+  {
+    /** Authenticates, charges the caller, reads the body within its limit, and provides `Caller`. */
+    readonly guard: <E, R>(
+      handler: Effect.Effect<Response, E, R>
+    ) => Effect.Effect<Response, E, Exclude<R, Caller> | Request>
+    /** The limits without authentication: the client's address is charged. */
+    readonly open: <E, R>(
+      handler: Effect.Effect<Response, E, R>
+    ) => Effect.Effect<Response, E, R | Request>
+    /** Charges further calls that one request holds. Gives the 429 if they pass the limit. */
+    readonly charge: (calls: number) => Effect.Effect<Response | undefined, never, Caller | Request>
+    /** The `WWW-Authenticate` value that asks for these scopes. */
+    readonly scopeChallenge: (scopes: ReadonlyArray<string>) => string
+    readonly insufficientScope: (scopes: ReadonlyArray<string>, message: string) => Response
+    /** Ends an endless stream when the server stops, or when the caller's token expires. */
+    readonly whileAdmitted: <A, E, R>(
+      stream: Stream.Stream<A, E, R>
+    ) => Stream.Stream<A, E, R | Caller>
+    /** False under `MCP_AUTH=none`. */
+    readonly requiresToken: boolean
+    /** What clients put before a path, if `MCP_PUBLIC_URL` is set. */
+    readonly publicUrl: string | undefined
+  }
+>()("kit/http/Gate") {}
+
+export interface Options {
+  readonly settings: Settings
+  /** Every scope that a tool asks for. */
+  readonly scopes: ReadonlyArray<string>
+  /** Completes when the server begins to stop. */
+  readonly stopping: Effect.Effect<void>
+}
+
+const addressKey = (request: Request): string =>
+  `address ${Option.getOrElse(request.remoteAddress, () => "unknown")}`
+
+const expiry = Effect.gen(function* () {
+  const seconds = (yield* Caller).claims?.["exp"]
+  if (!Predicate.isNumber(seconds)) return yield* Effect.never
+  yield* Effect.sleep(seconds * 1000 - (yield* Clock.currentTimeMillis))
+})
+
+const make = Effect.fnUntraced(function* ({ scopes, settings, stopping }: Options) {
+  const { isAuthOff, maxBodySize, rateLimit: limit } = settings
+  const verifier = Option.getOrUndefined(yield* Effect.serviceOption(TokenVerifier))
+  const authenticate = Bearer.authenticator(settings, verifier, scopes)
+  const limiter = yield* RateLimiter.make
+
+  const keyOf = (caller: Caller["Service"], request: Request): string =>
+    isAuthOff ? addressKey(request) : `caller ${caller.id}`
+  const consume = (key: string, tokens: number): Effect.Effect<Response | undefined> =>
+    limit === 0 || tokens < 1
+      ? Effect.undefined
+      : Effect.match(
+          limiter.consume({ algorithm: "token-bucket", window: "1 minute", limit, key, tokens }),
+          {
+            onSuccess: () => undefined,
+            onFailure: ({ reason }) => {
+              const wait =
+                reason._tag === "RateLimitExceeded" ? Duration.toSeconds(reason.retryAfter) : 1
+              return problem(429, `The limit is ${limit} requests a minute.`, {
+                "retry-after": String(Math.max(1, Math.ceil(wait)))
+              })
+            }
+          }
+        )
+
+  const tooLarge = problem(413, `The body is larger than ${ByteSize.format(maxBodySize)}.`)
+  // Effect's MCP route would answer a body past the limit with 200 and a parse error.
+  const readBody = (request: Request): Effect.Effect<Response | undefined> =>
+    Number(request.headers["content-length"]) > maxBodySize
+      ? Effect.succeed(tooLarge)
+      : request.arrayBuffer.pipe(
+          Effect.provideService(HttpServerRequest.MaxBodySize, maxBodySize),
+          Effect.interruptible,
+          Effect.match({
+            onSuccess: () => undefined,
+            onFailure: ({ reason }) =>
+              reason._tag === "RequestParseError" && reason.reason === "BodyTooLarge"
+                ? tooLarge
+                : problem(400, "The body could not be read.")
+          })
+        )
+  const limited = Effect.fnUntraced(function* <E, R>(
+    request: Request,
+    key: string,
+    handler: Effect.Effect<Response, E, R>
+  ) {
+    return (yield* consume(key, 1)) ?? (yield* readBody(request)) ?? (yield* handler)
+  })
+  const scopeChallenge = (needed: ReadonlyArray<string>): string =>
+    Bearer.challenge(settings, needed, "insufficient_scope")
+
+  return Gate.of({
+    guard: (handler) =>
+      HttpServerRequest.HttpServerRequest.use((request) =>
+        Effect.matchEffect(authenticate(request.headers["authorization"]), {
+          onFailure: Effect.succeed,
+          onSuccess: (caller) =>
+            RequestLog.use((log) => {
+              if (log) log["caller"] = caller.id
+              const admitted = Effect.provideService(handler, Caller, caller)
+              return limited(request, keyOf(caller, request), admitted)
+            })
+        })
+      ),
+    open: (handler) =>
+      HttpServerRequest.HttpServerRequest.use((request) =>
+        limited(request, addressKey(request), handler)
+      ),
+    charge: Effect.fnUntraced(function* (calls) {
+      return yield* consume(keyOf(yield* Caller, yield* HttpServerRequest.HttpServerRequest), calls)
+    }),
+    scopeChallenge,
+    insufficientScope: (needed, message) =>
+      problem(403, message, { "www-authenticate": scopeChallenge(needed) }),
+    whileAdmitted: Stream.interruptWhen(Effect.raceFirst(stopping, expiry)),
+    requiresToken: !isAuthOff,
+    publicUrl: settings.publicUrl
+  })
+})
+
+/** Checks tokens with the `TokenVerifier` in context, if there is one. */
+export const layerGate = (options: Options): Layer.Layer<Gate> =>
+  Layer.effect(Gate, make(options)).pipe(Layer.provide(Layer.fresh(RateLimiter.layerStoreMemory)))

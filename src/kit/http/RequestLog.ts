@@ -1,0 +1,45 @@
+import { Cause, Clock, Context, Effect } from "effect"
+import { HttpServerError, HttpServerRequest, type HttpServerResponse } from "effect/http"
+import { report } from "../ToolCall.ts"
+import { truncate } from "../ToolFailure.ts"
+import { problem } from "./problem.ts"
+
+type Response = HttpServerResponse.HttpServerResponse
+
+/** What the log line of the current request will say. Each step adds what it learns. */
+export const RequestLog = Context.Reference<Record<string, unknown> | undefined>(
+  "kit/http/RequestLog",
+  { defaultValue: () => undefined }
+)
+
+/** Without the query, in which a careless client may put its token. */
+export const pathOf = ({ url }: HttpServerRequest.HttpServerRequest): string =>
+  url.split("?", 1)[0]!
+
+const answerFailure = (cause: Cause.Cause<unknown>, subject: string): Effect.Effect<Response> => {
+  if (Cause.hasInterruptsOnly(cause)) return Effect.failCause(cause as Cause.Cause<never>)
+  return Effect.flatMap(HttpServerError.causeResponse(cause), ([response]) => {
+    if (response.status === 404)
+      return Effect.succeed(problem(404, `Nothing answers ${subject}. MCP is at /mcp.`))
+    if (response.status < 500) return Effect.succeed(response)
+    return Effect.as(report(cause, subject), problem(500, "Internal error."))
+  })
+}
+
+/** Logs one line for each request, and keeps the cause of a failure from the client. */
+export const logged = Effect.fnUntraced(function* <R>(
+  handler: Effect.Effect<Response, unknown, R>
+): Effect.fn.Return<Response, never, R | HttpServerRequest.HttpServerRequest> {
+  const request = yield* HttpServerRequest.HttpServerRequest
+  const path = truncate(pathOf(request))
+  const log: Record<string, unknown> = { method: request.method, path }
+  const start = yield* Clock.currentTimeMillis
+  const response = yield* Effect.provideService(handler, RequestLog, log).pipe(
+    Effect.catchCause((cause) => answerFailure(cause, `${request.method} ${path}`))
+  )
+  log["status"] = response.status
+  log["millis"] = (yield* Clock.currentTimeMillis) - start
+  const line = path === "/healthz" ? Effect.logDebug("Request") : Effect.logInfo("Request")
+  yield* Effect.annotateLogs(line, log)
+  return response
+})

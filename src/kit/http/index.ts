@@ -1,0 +1,5 @@
+export { Gate } from "./Gate.ts"
+export * as McpHttp from "./McpHttp.ts"
+export { problem } from "./problem.ts"
+export * as Routes from "./Routes.ts"
+export { InvalidToken, TokenVerifier } from "./TokenVerifier.ts"

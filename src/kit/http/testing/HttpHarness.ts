@@ -1,0 +1,94 @@
+import { ConfigProvider, Deferred, Effect, Layer, Redacted, References, type Scope } from "effect"
+import { FetchHttpClient, type HttpClient, HttpEffect } from "effect/http"
+import { randomUUID } from "node:crypto"
+import type { Caller } from "../../Caller.ts"
+import * as McpHttpClient from "../../testing/http/McpHttpClient.ts"
+import type { McpTestError } from "../../testing/McpTestError.ts"
+import { type App, toHandler } from "../App.ts"
+import * as Settings from "../Settings.ts"
+import { InvalidToken, TokenVerifier } from "../TokenVerifier.ts"
+
+export interface Options {
+  /** Settings, as the environment would give them. One that starts with `MCP_AUTH` turns `signIn` off. */
+  readonly env?: Readonly<Record<string, string>> | undefined
+  /** Checks tokens with the app's own `verifier`, in place of `signIn`. */
+  readonly ownVerifier?: boolean | undefined
+}
+
+export interface HttpHarness {
+  /** What goes before a path. No request leaves the process. */
+  readonly url: string
+  /** A token for this caller, who has no scopes unless given. */
+  readonly signIn: (caller?: Partial<Caller["Service"]>) => string
+  readonly fetch: typeof fetch
+  /** An `HttpClient` over every route, which sends the token if there is one. */
+  readonly layerClient: (token?: string) => Layer.Layer<HttpClient.HttpClient>
+  /** An MCP client at `/mcp`. */
+  readonly connect: (
+    options?: McpHttpClient.Options & { readonly token?: string | undefined }
+  ) => Effect.Effect<McpHttpClient.McpHttpClient, McpTestError, Scope.Scope>
+}
+
+const url = "http://localhost"
+
+/**
+ * Answers the app's real routes in memory, through the real gate, until the scope closes.
+ * A service that the test provides replaces the server's own.
+ */
+export const make = Effect.fnUntraced(function* (
+  app: App,
+  { env = {}, ownVerifier = false }: Options = {}
+): Effect.fn.Return<HttpHarness, unknown, Scope.Scope> {
+  const callers = new Map<string, Caller["Service"]>()
+  const signedIn = Layer.succeed(TokenVerifier, {
+    verify: (token) => {
+      const caller = callers.get(Redacted.value(token))
+      return caller
+        ? Effect.succeed(caller)
+        : Effect.fail(new InvalidToken({ message: "The token is not valid." }))
+    }
+  })
+  const hasOwnAuth = ownVerifier || Object.keys(env).some((name) => name.startsWith("MCP_AUTH"))
+  const verifier = hasOwnAuth ? app.verifier : signedIn
+  const settings = yield* Settings.load({ hasVerifier: verifier !== undefined }).pipe(
+    Effect.provideService(
+      ConfigProvider.ConfigProvider,
+      ConfigProvider.fromUnknown({ MCP_LOG_LEVEL: "warn", ...env })
+    )
+  )
+  const stopping = yield* Deferred.make<void>()
+  const handler = yield* toHandler({ ...app, verifier }, settings, Deferred.await(stopping))
+  yield* Effect.addFinalizer(() => Deferred.succeed(stopping, undefined))
+  const context = yield* Effect.context<never>()
+  const answer = HttpEffect.toWebHandlerWith<never, Effect.Services<typeof handler>>(context)(
+    Effect.provideService(handler, References.MinimumLogLevel, settings.logLevel)
+  )
+
+  const fetchAs =
+    (token?: string): typeof fetch =>
+    (input, init) => {
+      const request = new Request(input, { duplex: "half", ...init })
+      const { headers } = request
+      if (!headers.has("host")) headers.set("host", new URL(request.url).host)
+      if (token && !headers.has("authorization")) headers.set("authorization", `Bearer ${token}`)
+      return answer(request)
+    }
+  const layerClient: HttpHarness["layerClient"] = (token) =>
+    Layer.provide(
+      Layer.fresh(FetchHttpClient.layer),
+      Layer.succeed(FetchHttpClient.Fetch, fetchAs(token))
+    )
+
+  return {
+    url,
+    signIn: (caller) => {
+      const token = randomUUID()
+      callers.set(token, { id: "test-user", scopes: [], ...caller })
+      return token
+    },
+    fetch: fetchAs(),
+    layerClient,
+    connect: ({ token, ...options } = {}) =>
+      Effect.provide(McpHttpClient.connect(`${url}/mcp`, options), layerClient(token))
+  }
+})

@@ -1,0 +1,1 @@
+export * as HttpHarness from "./HttpHarness.ts"

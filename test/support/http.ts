@@ -1,0 +1,43 @@
+import { execa } from "execa"
+import { randomUUID } from "node:crypto"
+
+export interface HttpProcess {
+  /** The URL of /mcp. */
+  readonly url: string
+  readonly token: string
+  /** What the server has written to stderr. */
+  readonly logs: () => string
+  /** Sends SIGTERM, and gives the exit code. */
+  readonly stop: () => Promise<number | undefined>
+}
+
+/** Starts a built HTTP entry on a free loopback port, with a token of its own unless `env` says otherwise. */
+export const startHttp = async (
+  entry: string,
+  env: Record<string, string | undefined> = {},
+  options: { readonly args?: ReadonlyArray<string>; readonly cwd?: string } = {}
+): Promise<HttpProcess> => {
+  const token = randomUUID()
+  const child = execa(process.execPath, [entry, ...(options.args ?? [])], {
+    cwd: options.cwd ?? ".",
+    env: { HOST: "127.0.0.1", PORT: "0", MCP_AUTH_TOKEN: token, ...env },
+    forceKillAfterDelay: 20_000,
+    reject: false
+  })
+  let logs = ""
+  const url = await new Promise<string>((resolve, reject) => {
+    child.stderr.on("data", (chunk: Buffer) => {
+      logs += chunk.toString()
+      const [, found] = /"Listening".*"url":"([^"]+)"/.exec(logs) ?? []
+      if (found) resolve(found)
+    })
+    void child.then(({ exitCode }) =>
+      reject(new Error(`The server exited with ${exitCode}:\n${logs}`))
+    )
+  })
+  const stop = async (): Promise<number | undefined> => {
+    child.kill("SIGTERM")
+    return (await child).exitCode
+  }
+  return { url, token, logs: () => logs, stop }
+}
