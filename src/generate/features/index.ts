@@ -2,3 +2,4 @@
 export {}
 export { cli } from "./cli.ts"
 export { openapi } from "./openapi.ts"
+export { http } from "./http.ts"
