@@ -30,6 +30,8 @@ const encoderOf = (mediaType: string, schema: JsonObject | undefined): Body["enc
   if (/^multipart\//i.test(mediaType)) return "multipart"
   if (/^text\/|[/+-](xml|yaml|ndjson|jsonl|graphql|jwt|sql)\b/i.test(mediaType)) return "text"
   if (schema === undefined || isBinary(schema)) return "binary"
+  // The API wants the base64 itself, whatever the media type says.
+  if (schema.format === "byte" || schema.contentEncoding === "base64") return "text"
   if (/^(\*|application)\/\*/.test(mediaType)) return "json"
   return schema.type === "string" && !/^(image|audio|video)\/|octet-stream/.test(mediaType)
     ? "text"
@@ -143,7 +145,9 @@ export const readBody = (
   const { encoder, encoding = {}, mediaType, target } = best
   const ownType = isExact(mediaType) && mediaType !== defaultTypes[encoder] ? [mediaType] : []
   const make = (schema: unknown, options: ReadonlyArray<unknown>, format?: string): Body => {
-    const text = format ? [description, format].filter(Boolean).join("\n\n") : description
+    const text = format
+      ? [description || target?.description, format].filter(Boolean).join("\n\n")
+      : description
     return { required, encoder, options, schema: described(document, schema, text) }
   }
   const anyFields = { type: "object" }

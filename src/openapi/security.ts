@@ -63,7 +63,7 @@ export const readSchemes = (
   const credentials: Array<Credential> = []
   const unique = makeUnique([baseUrlVariable(api)])
   const add = (scheme: string, kind: NonNullable<ReturnType<typeof kindOf>>) => {
-    const words = spell(scheme).snake.toUpperCase() || "CREDENTIAL"
+    const words = spell(scheme.replaceAll("OAuth", "Oauth")).snake.toUpperCase() || "CREDENTIAL"
     const stem = words.startsWith(`${prefix}_`) ? words : `${prefix}_${words}`
     const names = kind.kind === "basic" ? [`${stem}_USERNAME`, `${stem}_PASSWORD`] : [stem]
     const credential = { ...kind, scheme, variables: names.map((name) => unique(name)) }

@@ -4,6 +4,7 @@ import { Effect, Predicate, Schema } from "effect"
 import { Base64 } from "effect/encoding"
 import { HttpBody } from "effect/http"
 import { ToolRefusal } from "../ToolRefusal.ts"
+import { requireExact } from "./exactNumbers.ts"
 import * as Parameter from "./Parameter.ts"
 
 export type Body = Effect.Effect<HttpBody.HttpBody, ToolRefusal>
@@ -14,7 +15,7 @@ export const text = (value: string | undefined, mediaType = "text/plain"): Body 
   value === undefined ? empty : Effect.succeed(HttpBody.text(value, mediaType))
 
 export const json = (value: unknown, mediaType = "application/json"): Body =>
-  text(JSON.stringify(value), mediaType)
+  Effect.andThen(requireExact(value), text(JSON.stringify(value), mediaType))
 
 const decodeBase64 = (name: string, base64: string) =>
   Effect.mapError(Effect.fromResult(Base64.decode(base64)), () =>
@@ -41,7 +42,10 @@ export const form = (value: unknown, styles?: Readonly<Record<string, Parameter.
     const style = styleOf.get(name)
     return Parameter.toPairs(name, style ? Parameter.styled(field, style) : itemsOf(field))
   })
-  return text(pairs.join("&"), "application/x-www-form-urlencoded")
+  return Effect.andThen(
+    requireExact(value),
+    text(pairs.join("&"), "application/x-www-form-urlencoded")
+  )
 }
 
 export interface Part {
@@ -91,6 +95,7 @@ export const multipart = Effect.fnUntraced(function* (
   mediaType: string = "multipart/form-data"
 ): Effect.fn.Return<HttpBody.HttpBody, ToolRefusal> {
   if (!Predicate.isObject(value)) return HttpBody.empty
+  yield* requireExact(value)
   const partOf = byField(parts)
   const boundary = randomUUID()
   const chunks: Array<Uint8Array> = []

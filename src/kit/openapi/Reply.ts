@@ -6,6 +6,7 @@ import type { HttpClientError, HttpClientResponse } from "effect/http"
 import * as ToolFailure from "../ToolFailure.ts"
 import { ToolRefusal } from "../ToolRefusal.ts"
 import type { Keyring, Presented } from "./Credential.ts"
+import { mayBeRounded } from "./exactNumbers.ts"
 import * as Exchange from "./Exchange.ts"
 
 type Response = HttpClientResponse.HttpClientResponse
@@ -43,14 +44,10 @@ export const describeFailure = (error: HttpClientError.HttpClientError): string 
 /** Undefined for text that is no JSON, or that holds a number which parsing would round. */
 const parseExactly = (text: string): unknown =>
   Result.getOrUndefined(
-    Result.try(() =>
-      JSON.parse(text, (_, value: unknown) => {
-        if (Predicate.isNumber(value) && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-          throw new RangeError()
-        }
-        return value
-      })
-    )
+    Result.try(() => {
+      const value: unknown = JSON.parse(text)
+      return mayBeRounded(value) ? undefined : value
+    })
   )
 
 const textResult = (text: string, value?: unknown) =>

@@ -4,6 +4,7 @@ import type { HttpMethod } from "effect/http"
 import { ToolRefusal } from "../ToolRefusal.ts"
 import * as Body from "./Body.ts"
 import type * as Credential from "./Credential.ts"
+import { requireExact } from "./exactNumbers.ts"
 import * as Parameter from "./Parameter.ts"
 
 /** Values by their names on the wire. `undefined` and `null` are left out. */
@@ -51,6 +52,7 @@ export const toHttp = Effect.fnUntraced(function* (
   credentials: ReadonlyArray<Credential.Presented>
 ): Effect.fn.Return<HttpClientRequest.HttpClientRequest, ToolRefusal> {
   const { pathValues = {} } = request
+  yield* requireExact([pathValues, request.query, request.headers, request.cookies])
   const [path = "", fixedQuery = ""] = request.path.split("?")
   const segments = yield* Effect.forEach(path.split("/"), (part) => fillSegment(part, pathValues))
   const query = [base.search.slice(1), fill(fixedQuery, pathValues), ...pairsOf(request.query)]

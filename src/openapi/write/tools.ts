@@ -4,11 +4,11 @@ import type { Item } from "../../generate/items/Item.ts"
 import { spell, type Spellings } from "../../generate/items/names.ts"
 import { type Hints, toolItem } from "../../generate/items/tool.ts"
 import { isIdempotent } from "../../kit/openapi/Exchange.ts"
-import { type Loosened, printSchemas } from "../../schema/print.ts"
+import type { Loosened } from "../../schema/print.ts"
 import { type Imports, mergeImports, printImports } from "../../schema/source.ts"
 import { type Api, type Call, isReadOnly, type Operation } from "../api.ts"
-import { ownSchemas } from "../body.ts"
 import { makeUnique } from "../names.ts"
+import { printInputs } from "./inputSchemas.ts"
 import { printRequest } from "./request.ts"
 import { IMPORTED, serviceClass } from "./service.ts"
 import { printTest } from "./test.ts"
@@ -41,34 +41,13 @@ const describe = ({ deprecated, description, method, path, summary }: Operation)
   return deprecated ? `Deprecated. ${text}` : text
 }
 
-const inputSchema = ({ body, inputs }: Call) => {
-  const all = [...inputs, ...(body ? [{ ...body, name: "body" }] : [])]
-  return {
-    type: "object",
-    properties: Object.fromEntries(all.map(({ name, schema }) => [name, schema])),
-    required: all.filter(({ required }) => required).map(({ name }) => name),
-    additionalProperties: false
-  }
-}
-
 export const writeTools = Effect.fnUntraced(function* (
   api: Api,
   apiName: Spellings,
   calls: ReadonlyArray<NamedCall>
 ): Effect.fn.Return<Written> {
   const service = serviceClass(apiName)
-  const printed = printSchemas(
-    calls.map(({ call, name }) => ({ schema: inputSchema(call), at: name })),
-    {
-      document: { ...api.document, ...ownSchemas },
-      // The API applies its own defaults: one filled into a PATCH would overwrite data.
-      fillDefaults: false,
-      // APIs take more than their formats promise, such as a date for a date-time.
-      checkFormats: false,
-      omitReadOnly: true,
-      reserved: [service, ...IMPORTED]
-    }
-  )
+  const printed = printInputs(api, calls, [service, ...IMPORTED])
 
   // Windows cannot hold a file with one of these names.
   const uniqueFile = makeUnique(["con", "prn", "aux", "nul"])

@@ -114,6 +114,16 @@ describe("parameters on the wire", () => {
     expect(api.received).toEqual([])
   })
 
+  it("refuses an id that JSON has rounded", async () => {
+    const api = await listen()
+    const id: unknown = JSON.parse("1234567890123456789")
+    for (const request of [{ path: "/{id}", pathValues: { id } }, { body: Body.json([{ id }]) }]) {
+      expect(await refusal(api.url, { method: "PUT", ...request })).toContain("lost digits")
+    }
+    await call(api.url, { query: { bytes: 1e18 } })
+    expect(api.received.map(({ target }) => target)).toEqual(["/?bytes=1000000000000000000"])
+  })
+
   it("gives any text back through the URL parser", () => {
     const text = fc.string({ unit: "binary", minLength: 1 })
     fc.assert(
