@@ -1,7 +1,6 @@
 import { expect, expectTypeOf, it } from "@effect/vitest"
 import { Effect, Layer, Logger, Ref } from "effect"
-import { Caller } from "#kit"
-import * as ToolClient from "../../src/kit/ToolClient.ts"
+import { Caller, ToolClient } from "#kit"
 import { Counter, NoteLocked, SECRET, server } from "./surface/tools.ts"
 
 it.effect("takes what a caller sends, and gives what the handler returned", () =>

@@ -1,9 +1,11 @@
 import {
+  Array as Arr,
   Cause,
   Console,
   Context,
   Effect,
   Layer,
+  Option,
   Predicate,
   Record,
   References,
@@ -12,7 +14,7 @@ import {
   Stream
 } from "effect"
 import { Tool } from "effect/ai"
-import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag } from "effect/cli"
+import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag, type HelpDoc } from "effect/cli"
 import type { Caller } from "../Caller.ts"
 import type * as Server from "../Server.ts"
 import * as Surface from "../Surface.ts"
@@ -29,7 +31,7 @@ const argsFlag = Flag.String("args").pipe(
   Flag.withDescription(
     "Arguments as a JSON object, or - to read them from stdin. Other flags win."
   ),
-  Flag.withDefault("{}")
+  Flag.optional
 )
 
 const parseObject = Schema.decodeUnknownEffect(
@@ -54,7 +56,10 @@ const toCommand = (server: Server.Server, call: SurfaceCall.SurfaceCall, name: s
     name,
     { flags: ToolFlags.make(call.inputSchema), args: argsFlag },
     Effect.fnUntraced(function* ({ args, flags }) {
-      const input = { ...(yield* readArgs(args)), ...Record.getSomes(flags) }
+      const input = {
+        ...(yield* readArgs(Option.getOrElse(args, () => "{}"))),
+        ...Record.getSomes(flags)
+      }
       // The services start here, so that help needs none of their settings.
       const result = yield* Effect.provide(call.run(input), Surface.layerStandalone(server))
       yield* print(yield* Stdio.Stdio, JSON.stringify(result ?? null, null, 2))
@@ -68,12 +73,21 @@ const toCommand = (server: Server.Server, call: SurfaceCall.SurfaceCall, name: s
 
 const formatter = CliOutput.defaultFormatter({ colors: false })
 
+/** A tool's own name works as a command too, but would double the width of the list. */
+const withoutAliases = (doc: HelpDoc.HelpDoc): HelpDoc.HelpDoc => ({
+  ...doc,
+  subcommands: (doc.subcommands ?? []).map((group) => ({
+    ...group,
+    commands: Arr.map(group.commands, (command) => ({ ...command, alias: undefined }))
+  }))
+})
+
 /** Stdout carries a result or help that was asked for, and never part of a failure. */
 const presenter = (stdio: Stdio.Stdio): CliOutput.Presenter => ({
   present: (event) => {
     switch (event._tag) {
       case "Help":
-        return print(stdio, formatter.formatHelpDoc(event.helpDoc))
+        return print(stdio, formatter.formatHelpDoc(withoutAliases(event.helpDoc)))
       case "Version":
         return print(stdio, event.version)
       case "InvalidInvocation":

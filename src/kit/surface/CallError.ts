@@ -1,4 +1,5 @@
 import { Schema } from "effect"
+import { truncate } from "../ToolFailure.ts"
 
 // Each `message` is the text that an agent would get over MCP.
 
@@ -15,7 +16,11 @@ export class Forbidden extends Schema.TaggedError<Forbidden>()("Forbidden", {
 /** There is no such tool, or it has opted out of this surface. */
 export class UnknownTool extends Schema.TaggedError<UnknownTool>()("UnknownTool", {
   message: Schema.String
-}) {}
+}) {
+  static named(name: string): UnknownTool {
+    return new UnknownTool({ message: `Tool '${truncate(name)}' not found` })
+  }
+}
 
 /** A failure that the tool declares. `tag` is its `_tag`; its other fields stay in the server. */
 export class ToolFailed extends Schema.TaggedError<ToolFailed>()("ToolFailed", {

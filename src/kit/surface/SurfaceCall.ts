@@ -42,7 +42,14 @@ const toResult = ({ json, value }: ToolCall.Success) => {
 export const make = (call: ToolCall.ToolCall): SurfaceCall => ({
   ...call,
   run: (input) =>
-    call.run(input).pipe(Effect.mapError(toCallError), Effect.flatMap(toResult), Effect.scoped)
+    call
+      .run(input)
+      .pipe(
+        Effect.mapError(toCallError),
+        Effect.flatMap(toResult),
+        Effect.scoped,
+        Effect.provideService(McpSchema.McpRequestContext, Surface.requestContext)
+      )
 })
 
 /** The tools that a surface offers. */

@@ -1,7 +1,6 @@
 import { Context, Effect, Layer, Ref, Schema } from "effect"
 import { McpSchema, McpServer, Tool } from "effect/ai"
-import { Caller, McpProgress, McpToolkit, Server } from "#kit"
-import * as Surface from "../../../src/kit/Surface.ts"
+import { Caller, McpProgress, McpToolkit, Server, Surface } from "#kit"
 
 export const SECRET = "hunter2"
 

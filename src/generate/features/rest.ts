@@ -1,0 +1,15 @@
+import { addExport } from "../../project/indexFile.ts"
+import { renderFolder } from "../templates.ts"
+import type { Feature } from "./Feature.ts"
+
+export const rest: Feature = {
+  name: "rest",
+  description: "Serve the tools as a REST API, with an OpenAPI document and a reference page",
+  needs: ["http"],
+  kit: ["surface", "remote", "rest"],
+  plan: () => [
+    ...renderFolder("rest", {}, "generated"),
+    addExport("src/routes/index.ts", "rest", "./rest.ts")
+  ],
+  next: () => ["With the HTTP server running, open http://127.0.0.1:3000/docs. See docs/rest.md"]
+}

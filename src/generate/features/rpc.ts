@@ -1,0 +1,15 @@
+import { addExport } from "../../project/indexFile.ts"
+import { renderFolder } from "../templates.ts"
+import type { Feature } from "./Feature.ts"
+
+export const rpc: Feature = {
+  name: "rpc",
+  description: "Serve the tools as Effect RPC, with a typed client",
+  needs: ["http"],
+  kit: ["surface", "remote", "rpc"],
+  plan: () => [
+    ...renderFolder("rpc", {}, "generated"),
+    addExport("src/routes/index.ts", "rpc", "./rpc.ts")
+  ],
+  next: () => ["With the HTTP server running, Effect RPC is at /rpc. See docs/rpc.md"]
+}

@@ -1,0 +1,82 @@
+import { Cause, Effect, Predicate, Schema, type Scope, Stream } from "effect"
+import type { Caller } from "../Caller.ts"
+import { Gate } from "../http/index.ts"
+import type * as Server from "../Server.ts"
+import type * as Surface from "../Surface.ts"
+import type { CallError } from "../surface/CallError.ts"
+import * as SurfaceCall from "../surface/SurfaceCall.ts"
+import * as ToolCall from "../ToolCall.ts"
+import * as Address from "./Address.ts"
+
+interface Unary extends SurfaceCall.SurfaceCall, Address.Address {
+  readonly streams: false
+}
+
+interface Streaming extends Omit<SurfaceCall.SurfaceCall, "run">, Address.Address {
+  readonly streams: true
+  /** Gives each element as JSON. */
+  readonly open: (
+    input: unknown
+  ) => Effect.Effect<Stream.Stream<unknown, CallError>, CallError, Caller | Gate | Scope.Scope>
+}
+
+/** What REST and RPC serve: a tool, or an operation of an extension. */
+export type Endpoint = Unary | Streaming
+
+const hasOperations = (extension: Server.Extension): extension is Surface.Extension =>
+  Predicate.hasProperty(extension, "operations")
+
+const toStreaming = (call: ToolCall.ToolCall, operation: Surface.Operation): Streaming => {
+  const { tool } = operation
+  const encode = Schema.encodeUnknownEffect(Schema.toCodecJson(tool.successSchema))
+  const scrub = (cause: Cause.Cause<unknown>) =>
+    Cause.hasInterruptsOnly(cause)
+      ? Effect.interrupt
+      : Effect.andThen(
+          ToolCall.report(cause, `Stream ${tool.name}`),
+          Effect.fail(SurfaceCall.toCallError(new ToolCall.Internal()))
+        )
+  return {
+    ...call,
+    ...Address.ofOperation(operation),
+    tool,
+    streams: true,
+    open: Effect.fnUntraced(function* (input) {
+      const { value } = yield* Effect.mapError(call.run(input), SurfaceCall.toCallError)
+      const gate = yield* Gate
+      return gate.whileAdmitted(value as Stream.Stream<unknown>).pipe(
+        Stream.mapEffect((element) => encode(element)),
+        Stream.catchCause((cause) => Stream.fromEffect(scrub(cause))),
+        // The stream is read after the handler has returned.
+        Stream.provideContext(yield* Effect.context<never>())
+      ) as Stream.Stream<unknown, CallError>
+    })
+  }
+}
+
+const fromOperation = Effect.fnUntraced(function* (operation: Surface.Operation) {
+  const { handle, streams, tool } = operation
+  // The pipeline passes a stream on as it is; its elements are encoded as they come.
+  const calls = yield* ToolCall.makeAll({
+    operation: { handle, tool: streams ? tool.setSuccess(Schema.Any) : tool }
+  })
+  return calls.map((call): Endpoint =>
+    streams
+      ? toStreaming(call, operation)
+      : { ...SurfaceCall.make(call), ...Address.ofOperation(operation), streams }
+  )
+})
+
+export const makeAll = Effect.fnUntraced(function* (
+  server: Server.Server,
+  surface: Surface.Name
+): Effect.fn.Return<ReadonlyArray<Endpoint>, Cause.IllegalArgumentError> {
+  const tools = yield* SurfaceCall.forTools(server, surface)
+  const operations = Object.values(server.extensions)
+    .filter(hasOperations)
+    .flatMap((extension) => extension.operations())
+  return [
+    ...tools.map((call): Endpoint => ({ ...call, ...Address.ofTool(call.tool), streams: false })),
+    ...(yield* Effect.forEach(operations, fromOperation)).flat()
+  ]
+})

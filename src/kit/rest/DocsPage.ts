@@ -1,0 +1,43 @@
+import { Effect, type Layer } from "effect"
+import { HttpRouter, HttpServerResponse } from "effect/http"
+import { HttpApiSwagger } from "effect/http-api"
+import { Gate } from "../http/index.ts"
+import type { RestApi } from "./RestApi.ts"
+import { signInPage } from "./signInPage.ts"
+
+/** The page holds a token, so it may talk to this server only, and no other page may frame it. */
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'none'; frame-ancestors 'none'",
+  "cache-control": "no-store"
+}
+
+const withSignInForm = (response: HttpServerResponse.HttpServerResponse) =>
+  response.status === 401
+    ? HttpServerResponse.setBody(response, HttpServerResponse.html(signInPage).body)
+    : response
+
+/**
+ * Swagger UI at /docs, from the copy that Effect bundles. A browser cannot send a token when it
+ * opens a page, so the body of the 401 is a form that asks for one.
+ */
+export const layer = (
+  api: Effect.Effect<RestApi, unknown, Gate>
+): Layer.Layer<never, never, HttpRouter.HttpRouter | Gate> =>
+  HttpRouter.use(
+    Effect.fnUntraced(function* (router) {
+      const gate = yield* Gate
+      // Built by the first visit, since Swagger UI is 2 MB of text.
+      const swagger = yield* api.pipe(
+        Effect.flatMap((api) => HttpRouter.toHttpEffect(HttpApiSwagger.layer(api))),
+        Effect.scoped,
+        Effect.provideService(Gate, gate),
+        Effect.uninterruptible,
+        Effect.cached
+      )
+      const page = gate
+        .guard(Effect.orDie(Effect.flatten(swagger)))
+        .pipe(Effect.map(withSignInForm), Effect.map(HttpServerResponse.setHeaders(HEADERS)))
+      yield* router.add("GET", "/docs", page)
+    })
+  )

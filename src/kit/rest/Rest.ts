@@ -1,0 +1,96 @@
+import { Effect, Layer, Schema, Stream } from "effect"
+import { Sse } from "effect/encoding"
+import { HttpRouter, HttpServerRequest, HttpServerResponse, ProblemDetails } from "effect/http"
+import { HttpApiBuilder } from "effect/http-api"
+import { Gate, problem, Routes } from "../http/index.ts"
+import * as Endpoint from "../remote/Endpoint.ts"
+import type * as Server from "../Server.ts"
+import { type CallError, InvalidArguments, UnknownTool } from "../surface/CallError.ts"
+import * as DocsPage from "./DocsPage.ts"
+import * as Problem from "./Problem.ts"
+import * as RestApi from "./RestApi.ts"
+
+const parseJson = Schema.decodeUnknownEffect(Schema.fromJsonString(Schema.Unknown))
+
+/** JSON whatever the content type says, since curl's `-d` calls it a form. No body is no arguments. */
+const readArguments = Effect.gen(function* () {
+  const request = yield* HttpServerRequest.HttpServerRequest
+  const text = (yield* Effect.orDie(request.text)).trim()
+  const message = "The body is not valid JSON. Send the arguments as one JSON object."
+  return yield* Effect.mapError(parseJson(text || "{}"), () => new InvalidArguments({ message }))
+})
+
+const refuse = Effect.fnUntraced(function* (error: CallError) {
+  const response = ProblemDetails.toResponse(Problem.fromCallError(error))
+  if (error._tag !== "Forbidden") return response
+  const gate = yield* Gate
+  return HttpServerResponse.setHeader(
+    response,
+    "www-authenticate",
+    gate.scopeChallenge(error.scopes)
+  )
+})
+
+const toEvent = (event: string, json: unknown): string =>
+  Sse.encoder.write({ _tag: "Event", event, id: undefined, data: JSON.stringify(json) })
+
+const toEventStream = (elements: Stream.Stream<unknown, CallError>) =>
+  HttpServerResponse.stream(
+    // The comment sends the headers on their way before there is an element.
+    Stream.succeed(":\n\n").pipe(
+      Stream.concat(Stream.map(elements, (json) => toEvent("message", json))),
+      Stream.catch((error) => Stream.succeed(toEvent("error", Problem.fromCallError(error)))),
+      Stream.encodeText
+    ),
+    {
+      contentType: RestApi.EVENT_STREAM,
+      headers: { "cache-control": "no-cache", "x-accel-buffering": "no" }
+    }
+  )
+
+const answer = Effect.fnUntraced(function* (endpoint: Endpoint.Endpoint) {
+  const input = yield* readArguments
+  if (endpoint.streams) return toEventStream(yield* endpoint.open(input))
+  const json = yield* endpoint.run(input)
+  return json === undefined ? HttpServerResponse.empty() : HttpServerResponse.jsonUnsafe(json)
+}, Effect.catch(refuse))
+
+/** Takes the requests that no endpoint does. */
+const layerFallback = (endpoints: ReadonlyArray<Endpoint.Endpoint>) => {
+  const paths = new Set<string>(endpoints.map(({ path }) => path))
+  return HttpRouter.add(
+    "*",
+    "/api/tools/*",
+    Effect.flatMap(HttpRouter.params, ({ "*": name = "" }) =>
+      paths.has(`/api/tools/${name}`)
+        ? Effect.succeed(problem(405, "Call a tool with POST.", { allow: "POST" }))
+        : refuse(UnknownTool.named(name))
+    )
+  )
+}
+
+const describe = Effect.fnUntraced(function* (server: Server.Server) {
+  const endpoints = yield* Endpoint.makeAll(server, "rest")
+  return { endpoints, api: RestApi.make(server, endpoints, yield* Gate) }
+})
+
+const layerApi = (api: RestApi.RestApi, endpoints: ReadonlyArray<Endpoint.Endpoint>) => {
+  // Raw, because the pipeline decodes and encodes, as it does for every surface.
+  const handlers = HttpApiBuilder.group(api, RestApi.GROUP, (group) => {
+    for (const endpoint of endpoints) group.handleRaw(endpoint.tool.name, () => answer(endpoint))
+    return group as never
+  })
+  return Layer.provide(HttpApiBuilder.layer(api, { openapiPath: "/openapi.json" }), handlers)
+}
+
+/** `POST /api/tools/<name>`, described at /openapi.json and /docs. */
+export const routes = (): Routes.Routes =>
+  Routes.make({
+    guarded: (server) =>
+      Layer.unwrap(
+        Effect.map(describe(server), ({ api, endpoints }) =>
+          Layer.merge(layerApi(api, endpoints), layerFallback(endpoints))
+        )
+      ),
+    open: (server) => DocsPage.layer(Effect.map(describe(server), ({ api }) => api))
+  })

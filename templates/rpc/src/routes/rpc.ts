@@ -1,0 +1,4 @@
+import { RpcTools } from "#kit/rpc"
+
+// Every tool as an Effect RPC at /rpc. See docs/rpc.md.
+export const rpc = RpcTools.routes()
