@@ -3,3 +3,4 @@ export {}
 export { cli } from "./cli.ts"
 export { openapi } from "./openapi.ts"
 export { http } from "./http.ts"
+export { rest } from "./rest.ts"
