@@ -1,0 +1,47 @@
+import { Schema } from "effect"
+
+/** The JSON-RPC codes that the Events extension uses. */
+export const codes = {
+  HeaderMismatch: -32020,
+  NotFound: -32023,
+  Forbidden: -32024,
+  ResourceExhausted: -32025,
+  Unsupported: -32026,
+  CallbackEndpointError: -32027,
+  InvalidParams: -32602,
+  Internal: -32603
+} as const
+
+export type Kind = keyof typeof codes
+
+/** An error as it is sent, in a response or in the message that ends a subscription. */
+export const ErrorObject = Schema.Struct({
+  code: Schema.Int,
+  message: Schema.String,
+  data: Schema.optionalKey(Schema.Record(Schema.String, Schema.Unknown))
+})
+
+export type ErrorObject = typeof ErrorObject.Type
+
+/** Why a subscription was refused or has ended. All of it is shown to the subscriber. */
+export class EventsError extends Schema.TaggedError<EventsError>()(
+  "EventsError",
+  ErrorObject.fields
+) {
+  static of(kind: Kind, message: string, data?: ErrorObject["data"]): EventsError {
+    return new EventsError({ code: codes[kind], message, ...(data && { data }) })
+  }
+
+  /** For an event's `authorize`. */
+  static forbidden(message: string): EventsError {
+    return EventsError.of("Forbidden", message)
+  }
+
+  is(kind: Kind): boolean {
+    return this.code === codes[kind]
+  }
+
+  toWire(): ErrorObject {
+    return { code: this.code, message: this.message, ...(this.data && { data: this.data }) }
+  }
+}

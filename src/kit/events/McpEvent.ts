@@ -1,0 +1,200 @@
+import { Clock, Data, DateTime, type Duration, Effect, Schema } from "effect"
+import { Tool } from "effect/ai"
+import { SecureRandom } from "effect/crypto"
+import type { Caller } from "../Caller.ts"
+import { EventHub } from "./EventHub.ts"
+import type { Retention } from "./EventLog.ts"
+import type { Entry, Reader } from "./Reader.ts"
+import type { Occurrence } from "./Wire.ts"
+
+type Codec = Schema.Codec<unknown, unknown>
+
+export interface Options<Parameters extends Codec, Payload extends Codec, R> {
+  readonly description: string
+  /** What a subscriber chooses: a `Schema.Struct`. Leave it out for none. */
+  readonly parameters?: Parameters
+  /** What a subscriber receives: a `Schema.Struct`. Leave it out for none. */
+  readonly payload?: Payload
+  /** A subscriber needs all of them. */
+  readonly scopes?: ReadonlyArray<string>
+  /**
+   * Fail with `EventsError.forbidden` to refuse a subscriber. It runs again before each read and
+   * at least once a minute, so losing access ends a subscription.
+   */
+  readonly authorize?: (parameters: Parameters["Type"]) => Effect.Effect<void, unknown, R>
+  /** Whether one subscriber receives one occurrence. Without it, every subscriber does. */
+  readonly filter?: (
+    payload: Payload["Type"],
+    parameters: Parameters["Type"],
+    caller: Caller["Service"]
+  ) => boolean
+}
+
+/** `R` is the services that its functions use. */
+export interface McpEvent<
+  Parameters extends Codec = Codec,
+  Payload extends Codec = Codec,
+  R = unknown
+> {
+  readonly name: string
+  readonly description: string
+  readonly parameters: Parameters
+  readonly payload: Payload
+  readonly scopes?: ReadonlyArray<string>
+  readonly retention?: Partial<Retention>
+  readonly authorize?: (parameters: never) => Effect.Effect<void, unknown, R>
+  readonly filter?: (payload: never, parameters: never, caller: Caller["Service"]) => boolean
+  readonly interval?: Duration.Input
+  /** Absent for an event that is published. */
+  readonly source?: (parameters: never) => Reader
+}
+
+/** What `import * as events from "./events/index.ts"` gives. */
+export type Index = Readonly<Record<string, McpEvent>>
+
+/** The services that the events of an index use. */
+export type Requirements<Events extends Index> =
+  | EventHub
+  | {
+      [Key in keyof Events]: Events[Key] extends McpEvent<Codec, Codec, infer R> ? R : never
+    }[keyof Events]
+
+export interface Details {
+  /** Subscribers drop repeats by it. Give the upstream's own id, if there is one. */
+  readonly id?: string | undefined
+  /** When it happened. Default: now. */
+  readonly timestamp?: DateTime.DateTime | undefined
+  /** The id of the only caller who may receive it. */
+  readonly to?: string | undefined
+}
+
+/** Receivers of webhooks refuse a body over 256 KiB, and the payload is not all of it. */
+const MAX_PAYLOAD_BYTES = 250 * 1024
+
+const define = <Parameters extends Codec, Payload extends Codec, R>(
+  name: string,
+  options: Options<Parameters, Payload, R>
+) => {
+  const { parameters = Tool.EmptyParams, payload = Tool.EmptyParams } = options
+  const encode = Schema.encodeUnknownEffect(Schema.toCodecJson(payload as Codec))
+  const prepare = Effect.fnUntraced(function* (payload: unknown, details: Details) {
+    const data = (yield* Effect.orDie(encode(payload))) as Occurrence["data"]
+    const millis = details.timestamp
+      ? DateTime.toEpochMillis(details.timestamp)
+      : yield* Clock.currentTimeMillis
+    const eventId = details.id ?? SecureRandom.uuidV4Unsafe()
+    const timestamp = new Date(millis).toISOString()
+    const entryAt = (cursor: string): Entry => ({
+      occurrence: { eventId, name, timestamp, data, cursor },
+      payload,
+      millis,
+      to: details.to
+    })
+    return { data, entryAt }
+  })
+  const event = { ...options, name, parameters, payload } as McpEvent<Parameters, Payload, R>
+  return { event, prepare }
+}
+
+/** An event that tools and services publish. Its recent occurrences are kept in memory. */
+export const make = <
+  Parameters extends Codec = Tool.EmptyParams,
+  Payload extends Codec = Tool.EmptyParams,
+  R = never
+>(
+  name: string,
+  options: Options<Parameters, Payload, R> & {
+    /** How much is kept for subscribers who resume. Default: 10,000 occurrences and 16 MiB. */
+    readonly retention?: Partial<Retention>
+  }
+): McpEvent<Parameters, Payload, R> & {
+  /** Never waits for a subscriber. A payload over 250 KiB, or against its schema, is a defect. */
+  readonly publish: (
+    payload: Payload["Type"],
+    details?: Details
+  ) => Effect.Effect<void, never, EventHub>
+} => {
+  const { event, prepare } = define(name, options)
+  return {
+    ...event,
+    publish: Effect.fnUntraced(function* (payload, details = {}) {
+      const { data, entryAt } = yield* prepare(payload, details)
+      const bytes = Buffer.byteLength(JSON.stringify(data))
+      if (bytes > MAX_PAYLOAD_BYTES) {
+        const message = `The payload of ${name} has ${bytes} bytes; the limit is ${MAX_PAYLOAD_BYTES}.`
+        return yield* Effect.die(new RangeError(message))
+      }
+      const topic = (yield* EventHub).topic(event)
+      topic.log.append(bytes, entryAt)
+      yield* topic.notify
+    })
+  }
+}
+
+/** A source's `read` fails with it for a cursor that it cannot continue from. Subscribers get a gap. */
+export class CursorExpired extends Data.TaggedError("CursorExpired")<{
+  /** The oldest cursor that still works. Default: `latest`. */
+  readonly resumeAt?: string | undefined
+}> {}
+
+export interface SourcePage<Payload> {
+  /** Oldest first. Each `cursor` is the position just after its entry. */
+  readonly entries: ReadonlyArray<
+    Details & { readonly id: string; readonly cursor: string; readonly payload: Payload }
+  >
+  /** How far the source was read, if that is beyond the last entry. */
+  readonly cursor?: string | undefined
+  /** Default: whether there are `limit` entries. */
+  readonly hasMore?: boolean | undefined
+}
+
+/** An event that reads a source of its own, such as a table, so it works across restarts and replicas. */
+export const fromSource = <
+  Parameters extends Codec = Tool.EmptyParams,
+  Payload extends Codec = Tool.EmptyParams,
+  RAuthorize = never,
+  RLatest = never,
+  RRead = never
+>(
+  name: string,
+  options: Options<Parameters, Payload, RAuthorize> & {
+    /** The cursor of this moment: a new subscriber receives what follows it. */
+    readonly latest: (parameters: Parameters["Type"]) => Effect.Effect<string, unknown, RLatest>
+    /** What follows `after`, which is a subscriber's input and may be any text. */
+    readonly read: (
+      request: { readonly after: string; readonly limit: number },
+      parameters: Parameters["Type"]
+    ) => Effect.Effect<SourcePage<Payload["Type"]>, unknown, RRead>
+    /** How often each subscription reads. Default 5 seconds. */
+    readonly interval?: Duration.Input
+  }
+): McpEvent<Parameters, Payload, RAuthorize | RLatest | RRead> & {
+  /** Makes the subscriptions in this process read now. */
+  readonly notify: Effect.Effect<void, never, EventHub>
+} => {
+  const { event, prepare } = define(name, options)
+  const source = (parameters: Parameters["Type"]): Reader => {
+    const latest = Effect.suspend(() => options.latest(parameters))
+    const read = Effect.fnUntraced(function* (after: string, limit: number, resumedAt?: string) {
+      const page = yield* options.read({ after, limit }, parameters)
+      const entries = yield* Effect.forEach(page.entries, (entry) =>
+        Effect.map(prepare(entry.payload, entry), ({ entryAt }) => entryAt(entry.cursor))
+      )
+      const cursor = page.cursor ?? page.entries.at(-1)?.cursor ?? after
+      const hasMore = cursor !== after && (page.hasMore ?? entries.length >= limit)
+      return { resumedAt, entries, cursor, hasMore }
+    })
+    const resume = ({ resumeAt }: CursorExpired, limit: number) =>
+      Effect.flatMap(resumeAt === undefined ? latest : Effect.succeed(resumeAt), (cursor) =>
+        read(cursor, limit, cursor)
+      )
+    return {
+      latest,
+      read: (after, limit) =>
+        Effect.catch(read(after, limit), (error) =>
+          error instanceof CursorExpired ? resume(error, limit) : Effect.fail(error)
+        )
+    }
+  }
+  return { ...event, source, notify: EventHub.use((hub) => hub.topic(event).notify) }
+}

@@ -1,0 +1,69 @@
+import { Effect, type Schema } from "effect"
+import { Caller } from "../../Caller.ts"
+import { deadline } from "../../testing/Inbox.ts"
+import { DEFAULT_TIMEOUT } from "../../testing/McpConnection.ts"
+import type { McpTestError } from "../../testing/McpTestError.ts"
+import * as Catalog from "../Catalog.ts"
+import type { EventHub } from "../EventHub.ts"
+import type { EventsError } from "../EventsError.ts"
+import * as Feed from "../Feed.ts"
+import type { McpEvent } from "../McpEvent.ts"
+import * as Received from "../Received.ts"
+
+export interface Options<Arguments> {
+  /** As a client sends them. */
+  readonly arguments?: Arguments
+  /** Default: the local user, who holds every scope. */
+  readonly caller?: Caller["Service"]
+  /** Default: now. */
+  readonly cursor?: string
+}
+
+export interface EventWatch<Payload> {
+  /** The next occurrence or gap. It gives up after 20 seconds of real time. */
+  readonly next: Effect.Effect<Received.Received<Payload>, EventsError | McpTestError>
+  /** Everything that has happened and was not taken yet. It does not wait. */
+  readonly soFar: Effect.Effect<ReadonlyArray<Received.Received<Payload>>, EventsError>
+  /** How far the event was read. */
+  readonly cursor: Effect.Effect<string>
+}
+
+/**
+ * Subscribes in process, through the same checks as a client. It has its position when it returns,
+ * so whatever the test does next is seen. Provide `EventHub.layer` around the test.
+ */
+export const make = Effect.fnUntraced(function* <
+  Parameters extends Schema.Codec<unknown, unknown>,
+  Payload extends Schema.Codec<unknown, unknown>,
+  R
+>(
+  event: McpEvent<Parameters, Payload, R>,
+  options: Options<Parameters["Encoded"]> = {}
+): Effect.fn.Return<EventWatch<Payload["Type"]>, EventsError, EventHub | Exclude<R, Caller>> {
+  const feed = yield* Feed.open(Catalog.serve(event), options.arguments).pipe(
+    Effect.provideService(Caller, options.caller ?? Caller.local)
+  )
+  const decode = Received.decoder<Payload["Type"]>(event.payload)
+  const unread: Array<Received.Received<Payload["Type"]>> = []
+  let cursor = options.cursor ?? (yield* feed.read({})).cursor
+
+  const keep = Effect.fnUntraced(function* (page: Feed.Page) {
+    if (page.truncated) unread.push(Received.gap)
+    for (const { occurrence } of page.entries) unread.push(yield* Effect.orDie(decode(occurrence)))
+    cursor = page.cursor
+    return page.hasMore
+  })
+
+  return {
+    next: Effect.gen(function* () {
+      while (unread.length === 0) yield* keep(yield* feed.next(cursor))
+      return unread.shift()!
+    }).pipe(Effect.raceFirst(deadline(`an occurrence of ${event.name}`, DEFAULT_TIMEOUT))),
+    soFar: Effect.gen(function* () {
+      let hasMore = true
+      while (hasMore) hasMore = yield* keep(yield* feed.read({ cursor }))
+      return unread.splice(0)
+    }),
+    cursor: Effect.sync(() => cursor)
+  }
+})

@@ -1,0 +1,1 @@
+export * as EventWatch from "./EventWatch.ts"
