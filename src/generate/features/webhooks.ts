@@ -1,0 +1,42 @@
+import * as Plan from "../../plan/Plan.ts"
+import { addExport } from "../../project/indexFile.ts"
+import { appendLines } from "../../project/settings.ts"
+import { renderFolder } from "../templates.ts"
+import type { Feature } from "./Feature.ts"
+
+/** The store holds the subscribers' secrets. */
+const ignoreStore = Plan.edit(".gitignore", (text = "") =>
+  /^\uFEFF?\/?\.data\/?\s*$/m.test(text) ? text : appendLines(text, [".data/"])
+)
+
+export const webhooks: Feature = {
+  name: "webhooks",
+  description: "Deliver events to subscribers' URLs, signed, and receive other servers' too",
+  needs: ["events", "http"],
+  kit: ["webhooks", "webhooks/operations", "webhooks/testing"],
+  settings: [
+    {
+      name: "MCP_WEBHOOK_EXEMPT_ORIGINS",
+      description: "Callback origins that need be neither https nor public, separated by commas"
+    },
+    {
+      name: "MCP_WEBHOOK_STORE",
+      description: 'The folder that keeps webhook subscriptions, or "memory"',
+      default: ".data/webhooks"
+    },
+    {
+      name: "MCP_WEBHOOK_MAX_PER_CALLER",
+      description: "The most webhook subscriptions that one caller may hold",
+      default: "100"
+    }
+  ],
+  plan: () => [
+    ...renderFolder("webhooks", {}, "generated"),
+    addExport("src/routes/index.ts", "webhooks", "./webhooks.ts"),
+    addExport("src/extensions/index.ts", "webhooks", "./webhooks.ts"),
+    ignoreStore
+  ],
+  next: () => [
+    "For a callback on this machine, set MCP_WEBHOOK_EXEMPT_ORIGINS. See docs/webhooks.md"
+  ]
+}

@@ -1,0 +1,75 @@
+import { Config, Effect, Layer, MutableRef, Schema } from "effect"
+import type { HttpClient } from "effect/http"
+import type { Dns } from "effect/net"
+import { KeyValueStore } from "effect/persistence"
+import * as Catalog from "../events/Catalog.ts"
+import { EventHub, refuseWebhooks } from "../events/EventHub.ts"
+import { EventsError } from "../events/EventsError.ts"
+import type * as McpEvent from "../events/McpEvent.ts"
+import { Gate } from "../http/Gate.ts"
+import * as Routes from "../http/Routes.ts"
+import { StartError } from "../http/Settings.ts"
+import * as FileStore from "./FileStore.ts"
+import * as Sender from "./Sender.ts"
+import * as Subscriptions from "./Subscriptions.ts"
+
+export interface Options {
+  /** Holds the secrets too, and serves one process. Default: the files of `MCP_WEBHOOK_STORE`. */
+  readonly store?: Layer.Layer<KeyValueStore.KeyValueStore, unknown, unknown>
+  /** For tests. A real client must follow no redirect, and must honour the Host header in TLS. */
+  readonly network?: Layer.Layer<Dns.Dns | HttpClient.HttpClient, unknown>
+}
+
+const isCount = Schema.is(Schema.Int.check(Schema.isGreaterThan(0)))
+
+/** A blank value counts as unset, so that a copy of .env.example works. */
+const setting = (name: string) =>
+  Config.String(name).pipe(
+    Config.withDefault(""),
+    Config.map((text) => text.trim() || undefined)
+  )
+
+const loadSettings = Effect.gen(function* () {
+  const origins = (yield* setting("MCP_WEBHOOK_EXEMPT_ORIGINS"))?.match(/[^\s,]+/g) ?? []
+  if (!origins.every((text) => /^https?:\/\/[^/*@?#]+\/?$/i.test(text) && URL.canParse(text))) {
+    const message =
+      "MCP_WEBHOOK_EXEMPT_ORIGINS must be origins such as http://localhost:4000, separated by commas and without paths or wildcards."
+    return yield* new StartError({ message })
+  }
+  const maxPerCaller = Number((yield* setting("MCP_WEBHOOK_MAX_PER_CALLER")) ?? 100)
+  if (!isCount(maxPerCaller)) {
+    const message = "MCP_WEBHOOK_MAX_PER_CALLER must be a whole number above 0."
+    return yield* new StartError({ message })
+  }
+  const folder = (yield* setting("MCP_WEBHOOK_STORE")) ?? ".data/webhooks"
+  return {
+    exemptOrigins: origins.map((text) => new URL(text).origin),
+    maxPerCaller,
+    store: folder.toLowerCase() === "memory" ? KeyValueStore.layerMemory : FileStore.layer(folder)
+  }
+})
+
+const start = Effect.fnUntraced(function* (events: McpEvent.Index, options: Options) {
+  const hub = yield* EventHub
+  const settings = yield* loadSettings
+  // Without authentication, anyone could end or redirect another's subscription.
+  if (!(yield* Gate).requiresToken) {
+    const message = "Webhooks need a signed-in caller, and this server has no authentication."
+    return MutableRef.set(
+      hub.webhooks,
+      refuseWebhooks(() => EventsError.forbidden(message))
+    )
+  }
+  const network = yield* Layer.build(options.network ?? Sender.layerNetwork)
+  const store = yield* Layer.build(options.store ?? settings.store)
+  const send = yield* Effect.provideContext(Sender.make(settings.exemptOrigins), network)
+  const methods = yield* Subscriptions.make(Catalog.make(events), send, settings).pipe(
+    Effect.provideContext(store),
+    Effect.mapError(({ message }) => new StartError({ message }))
+  )
+  return MutableRef.set(hub.webhooks, { ...methods, areOffered: true })
+})
+
+/** Delivers the events of an index by webhook, for as long as the HTTP server runs. */
+export const routes = (events: McpEvent.Index, options: Options = {}): Routes.Routes =>
+  Routes.make({ guarded: () => Layer.effectDiscard(start(events, options)) })

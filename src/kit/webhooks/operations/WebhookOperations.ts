@@ -1,0 +1,43 @@
+import { Schema } from "effect"
+import { Tool } from "effect/ai"
+import { handler, parametersOf } from "../../events/EventOperations.ts"
+import { EventsError } from "../../events/EventsError.ts"
+import type { Index, McpEvent } from "../../events/McpEvent.ts"
+import * as Wire from "../../events/Wire.ts"
+import * as Surface from "../../Surface.ts"
+import { Scopes } from "../../ToolCall.ts"
+
+export const subscribe = <Parameters extends McpEvent["parameters"]>(
+  event: McpEvent<Parameters>
+) => {
+  const tool = Tool.make(`subscribe_${event.name}`, {
+    description: `${event.description}\n\nSends each occurrence to a callback. Call it again before refreshBefore.`,
+    parameters: parametersOf(event, Wire.SubscribeParams),
+    success: Wire.SubscribeResult,
+    failure: EventsError
+  }).annotate(Scopes, event.scopes ?? [])
+  const handle = handler(event, (methods, params: Wire.SubscribeParams) =>
+    methods.subscribe(params)
+  )
+  return Surface.operation(`events/${event.name}/subscribe`, tool, handle)
+}
+
+export const unsubscribe = <Parameters extends McpEvent["parameters"]>(
+  event: McpEvent<Parameters>
+) => {
+  const tool = Tool.make(`unsubscribe_${event.name}`, {
+    description: `Stops sending ${event.name} to a callback.`,
+    parameters: parametersOf(event, Wire.UnsubscribeParams),
+    success: Schema.Void,
+    failure: EventsError
+  })
+  const handle = handler(event, (methods, params: Wire.UnsubscribeParams) =>
+    methods.unsubscribe(params)
+  )
+  return Surface.operation(`events/${event.name}/unsubscribe`, tool, handle)
+}
+
+/** Lets REST and RPC callers manage the same subscriptions as MCP clients. */
+export const extension = (events: Index): Surface.Extension<never> => ({
+  operations: () => Object.values(events).flatMap((event) => [subscribe(event), unsubscribe(event)])
+})

@@ -1,0 +1,2 @@
+// Apart from #kit/webhooks, since the stdio server loads its extensions too.
+export * as WebhookOperations from "./WebhookOperations.ts"

@@ -1,0 +1,1 @@
+export * as FakeCallback from "./FakeCallback.ts"
