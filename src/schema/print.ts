@@ -10,7 +10,7 @@ import { settle } from "./settle.ts"
 import type { Policy } from "./settle.ts"
 import { alternatives, children, isNever, reachable } from "./shape.ts"
 import type { Definition, Loosened, Shape } from "./shape.ts"
-import { mergeImports, printImports } from "./source.ts"
+import { mergeImports, printImports, TAKEN_NAMES } from "./source.ts"
 import type { Imports } from "./source.ts"
 import { printType } from "./type.ts"
 
@@ -66,14 +66,8 @@ export interface Printed {
   readonly loosened: ReadonlyArray<Loosened>
 }
 
-/** What generated files import, and the globals that their code relies on. */
-const RESERVED = [
-  ["Effect", "Schema", "Tool", "McpSchema", "Format", "McpToolkit", "ToolRefusal"],
-  ["Array", "Date", "Error", "Infinity", "JSON", "NaN", "Object", "Promise", "ReadonlyArray", "URL"]
-].flat()
-
 const nameAll = (definitions: ReadonlyArray<Definition>, reserved: ReadonlyArray<string>) => {
-  const taken = new Set([...RESERVED, ...reserved])
+  const taken = new Set([...TAKEN_NAMES, ...reserved])
   const repeats = new Map<string, number>()
   return new Map(
     definitions.map((definition) => {

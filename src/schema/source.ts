@@ -4,6 +4,12 @@ import type { Schema } from "effect"
 /** The names that a piece of code needs, by module. */
 export type Imports = Readonly<Record<string, ReadonlyArray<string>>>
 
+/** What generated files import, and the globals that their code relies on. */
+export const TAKEN_NAMES: ReadonlyArray<string> = [
+  ["Effect", "Schema", "Tool", "McpSchema", "Format", "McpToolkit", "ToolRefusal"],
+  ["Array", "Date", "Error", "Infinity", "JSON", "NaN", "Object", "Promise", "ReadonlyArray", "URL"]
+].flat()
+
 export const isList = (value: unknown): value is ReadonlyArray<Schema.Json> => Array.isArray(value)
 
 /** A JSON value as an expression. `JSON.stringify` would let a `__proto__` key set the prototype. */

@@ -1,12 +1,9 @@
+import { TAKEN_NAMES } from "../../schema/source.ts"
 import { render } from "../templates.ts"
 import type { Item } from "./Item.ts"
 import { freeName, type Spellings } from "./names.ts"
 
-/** What a service's file, its test and the tools that use it import, or get from the language. */
-const TAKEN = [
-  ["Context", "Effect", "Layer", "Schema", "Tool", "Format", "McpToolkit", "Server", "ToolRefusal"],
-  ["Array", "Error", "Infinity", "NaN", "Object", "Promise", "ReadonlyArray"]
-].flat()
+const TAKEN = [...TAKEN_NAMES, "Context", "Layer", "Server"]
 
 export const serviceItem = (name: Spellings): Item => {
   const data = { className: freeName(name.pascal, "Service", TAKEN), file: name.kebab }

@@ -6,7 +6,8 @@ import {
   indentRest,
   mergeImports,
   printImports,
-  printValue
+  printValue,
+  TAKEN_NAMES
 } from "../../schema/source.ts"
 import { render } from "../templates.ts"
 import type { Item } from "./Item.ts"
@@ -57,14 +58,7 @@ export const toolItem = (tool: ToolSource): Item => {
     ...[parameters, success, failure, tool].map((part) => part?.imports ?? {})
   )
   const declared = declarations.match(/(?<=^(?:export )?(?:const|class|function) )[\w$]+/gm) ?? []
-  const taken = [
-    ...Object.values(imports).flat(),
-    ...declared,
-    "Infinity",
-    "NaN",
-    "Object",
-    "Promise"
-  ]
+  const taken = [...Object.values(imports).flat(), ...declared, ...TAKEN_NAMES]
   const { camel, pascal } = spell(tool.name)
   const exportName = freeName(camel, "_", taken)
   const annotations = Object.entries({

@@ -30,7 +30,10 @@ const print = Effect.fnUntraced(function* (
   if (broken !== undefined) {
     return yield* new UserError({
       message: `Cannot use ${file}: at ${broken.at}, ${broken.reason}.`,
-      fix: "Give a JSON Schema whose references all point into the same file, such as #/$defs/Name."
+      fix:
+        broken.keyword === "type"
+          ? "The types are string, number, integer, boolean, array, object and null."
+          : "Make every reference point into the same file, as #/$defs/Name does."
     })
   }
   if (!root.isObject) {
