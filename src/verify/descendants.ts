@@ -1,7 +1,7 @@
 /** Follows what a server starts. A child in a session of its own escapes a signal to the group. */
 import { readdirSync, readFileSync } from "node:fs"
-import { execa } from "execa"
 import { Effect, Result, Schedule, type Scope } from "effect"
+import { attempt } from "../project/run.ts"
 
 const orElse = <A>(read: () => A, otherwise: A): A =>
   Result.getOrElse(Result.try(read), () => otherwise)
@@ -17,8 +17,9 @@ const childrenOf = (pid: number): Effect.Effect<ReadonlyArray<number>> =>
           ""
         )
       )
-    : Effect.promise(
-        async () => (await execa("pgrep", ["-P", String(pid)], { reject: false })).stdout ?? ""
+    : Effect.map(
+        attempt({ command: "pgrep", args: ["-P", String(pid)], cwd: "." }),
+        ({ ok, output }) => (ok ? output : "")
       )
   ).pipe(Effect.map((text) => (text.match(/\d+/g) ?? []).map(Number)))
 

@@ -13,4 +13,4 @@ it("runs every example in the pages on verify, call and connect", async () => {
     const words = (example.match(/'[^']*'|\S+/g) ?? []).map((word) => word.replaceAll("'", ""))
     await succeed(cli(words, { cwd, env }))
   }
-}, 300_000)
+})

@@ -56,3 +56,16 @@ it.concurrent("call rebuilds the project only when it has changed", async () => 
   change(root, TOOL, '"current_time"', '"time_now"')
   expect((await call("time_now")).stderr).toBe("Building.")
 })
+
+it.concurrent("probes both transports of a project with the http feature", async () => {
+  const { exitCode, ids, report } = await verify(await makeProject("--with", "http"))
+  expect([exitCode, ids]).toEqual([0, []])
+  expect(report.servers).toMatchObject([
+    { transport: "stdio" },
+    {
+      transport: "http",
+      checks: expect.arrayContaining(["authentication", "foreign origin"]),
+      revisions: { length: 5 }
+    }
+  ])
+})
