@@ -13,7 +13,7 @@ const PAINT = { create: green, update: yellow, delete: red }
 
 const isKit = ({ path }: FileChange): boolean => path.startsWith("kit/")
 
-const listChanges = (changes: ReadonlyArray<FileChange>): ReadonlyArray<string> => {
+export const listChanges = (changes: ReadonlyArray<FileChange>): ReadonlyArray<string> => {
   const own = changes.filter((change) => !isKit(change))
   const inKit = changes.length - own.length
   return [
@@ -25,7 +25,7 @@ const listChanges = (changes: ReadonlyArray<FileChange>): ReadonlyArray<string> 
   ]
 }
 
-const paintDiffLine = (line: string): string =>
+export const paintDiffLine = (line: string): string =>
   line.startsWith("+")
     ? green(line)
     : line.startsWith("-")

@@ -48,7 +48,7 @@ export interface Options {
   readonly strict?: "all" | "annotated" | undefined
 }
 
-/** The one way into a tool, whichever surface a call came by: decode, authorize, handle, encode. */
+/** The one way into a tool, whichever surface a call came by: authorize, decode, handle, encode. */
 export interface ToolCall {
   readonly tool: Tool.Any
   /** As served: always an object root. */
@@ -101,8 +101,8 @@ const pipeline = ({ handle, tool }: Handler, decode: StrictInput.Decoder<unknown
       : Effect.succeed({ value: undefined, json: undefined })
 
   return (input: unknown) =>
-    decode(input ?? {}).pipe(
-      Effect.tap(scopes.length === 0 ? Effect.void : authorize),
+    (scopes.length === 0 ? Effect.void : authorize).pipe(
+      Effect.flatMap(() => decode(input ?? {})),
       Effect.flatMap((parameters) => handle(parameters as never)),
       Effect.flatMap(finish),
       Effect.catchCause(classify)
