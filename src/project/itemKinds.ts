@@ -23,7 +23,10 @@ export const ITEM_KINDS: Readonly<Record<ItemKind, KindFacts>> = {
   },
   prompt: { nameMarker: /\bname:/, lists: [{ method: "prompts/list", key: "prompts" }] },
   service: { nameMarker: undefined, lists: [] },
-  event: { nameMarker: /\bname:|Event\.make\(/, lists: [{ method: "events/list", key: "events" }] }
+  event: {
+    nameMarker: /Event\.(?:make|fromSource)\(/,
+    lists: [{ method: "events/list", key: "events" }]
+  }
 }
 
 export const indexPath = (kind: ItemKind): string => `src/${kind}s/index.ts`

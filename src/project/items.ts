@@ -14,6 +14,7 @@ export interface ExistingItem {
   readonly name: string
   readonly exportName: string | undefined
   readonly uri: string | undefined
+  /** For an item from the kit or a package, the name of that module. */
   readonly file: string
   /** How the index refers to the file. */
   readonly specifier: string
@@ -40,7 +41,7 @@ const scan = (root: string, kind: ItemKind): ReadonlyArray<ExistingItem> => {
   const findNames = nameMarker ? stringsAfter(nameMarker) : () => []
   const seen = new Map<string, number>()
   return parseExports(readIfPresent(root, index) ?? "").flatMap(({ names, specifier }) => {
-    const file = resolveImport(root, index, specifier)
+    const file = specifier.startsWith(".") ? resolveImport(root, index, specifier) : specifier
     const source = readIfPresent(root, file) ?? ""
     const declared = findNames(source)
     const uris = kind === "resource" ? findUris(source) : []
@@ -67,7 +68,7 @@ export const nameKey = (name: string): string => name.toLowerCase().replace(/[\s
 
 /** Every name that an item answers to. */
 export const keysOf = ({ exportName, file, name }: ExistingItem): ReadonlyArray<string> =>
-  [name, exportName ?? name, posix.parse(file).name].map(nameKey)
+  [name, exportName ?? name, file.startsWith("src/") ? posix.parse(file).name : name].map(nameKey)
 
 const MAX_SUGGESTED = 20
 

@@ -59,7 +59,7 @@ export const planRemoval = Effect.fnUntraced(function* (
   const obstacle =
     sharing.length > 0
       ? `also holds ${sharing.map((other) => other.name).join(", ")}`
-      : !item.file.startsWith("src/") || !item.specifier.startsWith(".")
+      : !item.file.startsWith("src/")
         ? "is not under src/"
         : undefined
   if (obstacle !== undefined) {

@@ -119,3 +119,11 @@ it("knows tools that were written by hand, and deletes no file that holds anothe
   )
   await expectRefusal(root, ["remove", "tool", "other", "--force"], "also holds Fetch-Page")
 })
+
+it("uses a service that the index takes from a package, and leaves its removal to the user", async () => {
+  const root = copy()
+  writeText(root, "src/services/index.ts", 'export { Mailer } from "mail"\n')
+  await succeed(run(root, "add-tool", "send", "--service", "mailer"))
+  expect(readText(root, "src/tools/send.ts")).toContain('import { Mailer } from "mail"')
+  await expectRefusal(root, ["remove", "service", "mailer", "--force"], "is not under src/")
+})

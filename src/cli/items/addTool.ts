@@ -1,4 +1,4 @@
-import { Array as Arr, Effect, Predicate } from "effect"
+import { Effect, Predicate } from "effect"
 import { parseName } from "../../generate/items/names.ts"
 import { stubTool } from "../../generate/items/stubTool.ts"
 import type { GivenSchema } from "../../generate/items/toolSchemas.ts"
@@ -8,7 +8,7 @@ import { parseSpecs } from "../../schema/spec.ts"
 import { UserError } from "../../UserError.ts"
 import type { ToolFlags } from "../commands/add-tool.ts"
 import { addItem } from "./addItem.ts"
-import { unlessBlank } from "./flags.ts"
+import { parseScopes, splitList, unlessBlank } from "./flags.ts"
 import { withAnswers } from "./questions.ts"
 
 const conflict = (first: string, second: string): UserError =>
@@ -31,24 +31,6 @@ const readSchema = Effect.fnUntraced(function* (
     fix: 'A schema starts like this: { "type": "object", "properties": { ... } }'
   })
 })
-
-const splitList = (values: ReadonlyArray<string>, separator: RegExp): ReadonlyArray<string> =>
-  Arr.dedupe(values.flatMap((value) => value.trim().split(separator)))
-
-const parseScopes = (
-  values: ReadonlyArray<string>
-): Effect.Effect<ReadonlyArray<string>, UserError> => {
-  const scopes = splitList(values, /[\s,]+/)
-  // RFC 6749, section 3.3.
-  const invalid = scopes.find((scope) => !/^[!#-[\]-~]+$/.test(scope))
-  if (invalid === undefined) return Effect.succeed(scopes)
-  return Effect.fail(
-    new UserError({
-      message: `${JSON.stringify(invalid)} is not an OAuth scope.`,
-      fix: "Use printable ASCII without quotes or backslashes, such as notes:write."
-    })
-  )
-}
 
 const findServices = Effect.fnUntraced(function* (root: string, names: ReadonlyArray<string>) {
   if (names.length === 0) return []

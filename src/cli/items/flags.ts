@@ -1,5 +1,6 @@
-import { Option } from "effect"
+import { Array as Arr, Effect, Option } from "effect"
 import { Argument, Flag } from "effect/cli"
+import { UserError } from "../../UserError.ts"
 import { texts } from "../flags.ts"
 
 /** A word that may be left out, since a terminal can be asked for it. */
@@ -29,3 +30,23 @@ export const SPEC_HELP = `
 /** An empty text, as from a shell variable that is not set, counts as none. */
 export const unlessBlank = (text: string | undefined): string | undefined =>
   text?.trim() === "" ? undefined : text
+
+export const splitList = (
+  values: ReadonlyArray<string>,
+  separator: RegExp
+): ReadonlyArray<string> => Arr.dedupe(values.flatMap((value) => value.trim().split(separator)))
+
+export const parseScopes = (
+  values: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<string>, UserError> => {
+  const scopes = splitList(values, /[\s,]+/)
+  // RFC 6749, section 3.3.
+  const invalid = scopes.find((scope) => !/^[!#-[\]-~]+$/.test(scope))
+  if (invalid === undefined) return Effect.succeed(scopes)
+  return Effect.fail(
+    new UserError({
+      message: `${JSON.stringify(invalid)} is not an OAuth scope.`,
+      fix: "Use printable ASCII without quotes or backslashes, such as notes:write."
+    })
+  )
+}

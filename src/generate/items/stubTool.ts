@@ -87,7 +87,7 @@ export const stubTool = Effect.fnUntraced(function* (
     imports: mergeImports(
       ...definitions.map(({ imports }) => imports),
       ...services.map(({ exportName, file: path }) => ({
-        [posix.relative(posix.dirname(file), path)]: [exportName]
+        [path.startsWith("src/") ? posix.relative(posix.dirname(file), path) : path]: [exportName]
       }))
     ),
     handler: { input: parameters ? (output ? "_input" : "input") : "", body: body.join("\n") },
