@@ -6,6 +6,7 @@ import * as commands from "./commands/index.ts"
 import { create } from "./create/create.ts"
 import { mistypedCommand } from "./create/mistypedCommand.ts"
 import { choice, dryRun, json, text, texts, toggle } from "./flags.ts"
+import { openApiFlags } from "./openapi/flags.ts"
 import { report } from "./report.ts"
 
 const subcommands = Object.values(commands)
@@ -33,7 +34,12 @@ export const root = Command.make(
     noGit: toggle("no-git", "Do not run git init"),
     yes: toggle("yes", "Ask nothing, and take the defaults").pipe(Flag.withAlias("y")),
     dryRun,
-    json
+    json,
+    openapi: text(
+      "openapi",
+      "Import this API description into an empty project; the flags below choose from it"
+    ),
+    ...openApiFlags
   },
   (flags) => {
     const mistyped = mistypedCommand(flags.dir, COMMAND_NAMES)
@@ -49,6 +55,10 @@ export const root = Command.make(
     {
       command: "create-effect-mcp . --name @acme/notes --template empty --yes",
       description: "Start from nothing, in this folder"
+    },
+    {
+      command: "create-effect-mcp pets --openapi petstore.yaml --with http",
+      description: "A tool for each operation of an API, served over HTTP too"
     },
     { command: "create-effect-mcp --completions zsh", description: "Print shell completions" }
   ]),

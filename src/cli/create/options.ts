@@ -13,21 +13,22 @@ import {
   unscoped
 } from "../../project/packageName.ts"
 import { UserError } from "../../UserError.ts"
+import type { OpenApiFlags } from "../openapi/flags.ts"
 import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk } from "../terminal/style.ts"
 
-export interface CreateFlags {
+export interface CreateFlags extends OpenApiFlags {
   readonly dir: string | undefined
   readonly name: string | undefined
   readonly description: string | undefined
   readonly template: ProjectOptions["template"] | undefined
   readonly pm: PackageManager | undefined
   readonly with: ReadonlyArray<string>
+  readonly openapi: string | undefined
   readonly noInstall: boolean
   readonly noGit: boolean
   readonly yes: boolean
   readonly dryRun: boolean
-  readonly json: boolean
 }
 
 export const isInteractive = (flags: CreateFlags): boolean => !flags.yes && canAsk(flags)
@@ -71,7 +72,10 @@ export const projectOptions = Effect.fnUntraced(function* (given: CreateFlags) {
       fix: NAME_RULE
     })
   }
-  const flags = isInteractive(given) ? yield* ask(given) : given
+  // Time-zone tools beside someone's API would be noise.
+  const preset =
+    given.openapi === undefined ? given : { ...given, template: given.template ?? "empty" }
+  const flags = isInteractive(preset) ? yield* ask(preset) : preset
   const dir = flags.dir ?? (flags.name ? unscoped(flags.name) : flags.yes ? DEFAULT_NAME : "")
   if (dir.trim() === "") {
     return yield* new UserError({

@@ -1,0 +1,25 @@
+import { Effect } from "effect"
+import { existsSync, readdirSync, statSync } from "node:fs"
+import { join } from "node:path"
+import type { Plan } from "../../plan/Plan.ts"
+import { collision, collisionsOf, tryFiles } from "../../plan/resolve.ts"
+import type { Project } from "../../project/Project.ts"
+import { UserError } from "../../UserError.ts"
+
+export const refuseUsedFolder = (root: string, plan: Plan): Effect.Effect<void, UserError> =>
+  tryFiles(`read ${root}`, () => {
+    if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
+      throw new UserError({ message: `${root} is not a folder.`, fix: "Choose another name." })
+    }
+    // The build writes into dist/, so files there collide as much as those of the plan.
+    const dist = join(root, "dist")
+    const isDistUsed = existsSync(dist) && readdirSync(dist).length > 0
+    const paths = [...collisionsOf(root, plan), ...(isDistUsed ? ["dist"] : [])]
+    if (paths.length > 0) throw collision(root, paths)
+  })
+
+/** Loaded on demand: it holds this package's whole lock file. */
+export const lockFiles = (project: Project): Effect.Effect<Plan> =>
+  project.manifest.options.packageManager === "npm"
+    ? Effect.promise(async () => [(await import("../../generate/lockFile.ts")).lockFile(project)])
+    : Effect.succeed([])
