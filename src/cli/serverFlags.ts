@@ -45,7 +45,7 @@ const variable = (typed: string) => {
 }
 
 // The message leaves the header out, since it is usually a secret.
-const header = (typed: string) =>
+export const parseHeader = (typed: string): Effect.Effect<readonly [string, string], UserError> =>
   Effect.try({
     try: () => {
       const [, name = "", value = ""] = /^\s*([^:=\s]+)\s*[:=](.*)$/s.exec(typed) ?? []
@@ -91,6 +91,6 @@ export const namedServer = Effect.fnUntraced(function* (
       "--url holds credentials.",
       'Pass them with --header "Authorization: ...".'
     )
-  const headers = Object.fromEntries(yield* Effect.forEach(flags.header, header))
+  const headers = Object.fromEntries(yield* Effect.forEach(flags.header, parseHeader))
   return { env, target: { transport: "http", url: url.href, headers, ours: false } }
 })
