@@ -1,5 +1,4 @@
 // One line a scenario.
-export {}
 export { create } from "./create.ts"
 export { calls, startup } from "./stdio.ts"
 export { grow } from "./grow.ts"

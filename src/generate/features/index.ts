@@ -1,5 +1,4 @@
 // One line a feature.
-export {}
 export { cli } from "./cli.ts"
 export { openapi } from "./openapi.ts"
 export { http } from "./http.ts"
