@@ -1,0 +1,26 @@
+import { Effect, Option, type Schema } from "effect"
+import { McpSchema, McpServer } from "effect/ai"
+
+/**
+ * Sends a log message to the client of the current call, if it asked for this level.
+ * `Effect.logInfo` goes to the server's own log, which no client sees.
+ */
+export const log = Effect.fnUntraced(function* (
+  level: McpSchema.LoggingLevel,
+  data: Schema.Json
+): Effect.fn.Return<void> {
+  const server = yield* Effect.serviceOption(McpServer.McpServer)
+  // Outside an MCP request, Effect would send the message to every client.
+  const request = yield* Effect.serviceOption(McpSchema.McpRequestContext)
+  if (Option.isSome(server) && Option.isSome(request)) {
+    yield* server.value.notifications["notifications/message"]({ level, data })
+  }
+})
+
+/** Tells the clients that have subscribed to a resource to read it again. */
+export const resourceUpdated = Effect.fnUntraced(function* (uri: string): Effect.fn.Return<void> {
+  const server = yield* Effect.serviceOption(McpServer.McpServer)
+  if (Option.isSome(server)) {
+    yield* server.value.notifications["notifications/resources/updated"]({ uri })
+  }
+})
