@@ -9,7 +9,8 @@ import { InvalidToken, type TokenVerifier } from "./TokenVerifier.ts"
 
 export const METADATA_PATH = "/.well-known/oauth-protected-resource"
 
-const ANONYMOUS: Caller["Service"] = { id: "anonymous", scopes: "all" }
+/** The caller under `MCP_AUTH=none`. */
+export const ANONYMOUS: Caller["Service"] = { id: "anonymous", scopes: "all" }
 const TOKEN_HOLDER: Caller["Service"] = { id: "shared-token", scopes: "all" }
 
 /** RFC 9728 puts the well-known part between the host and the resource's path. */

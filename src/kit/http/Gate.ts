@@ -98,7 +98,6 @@ const make = Effect.fnUntraced(function* ({ scopes, settings, stopping }: Option
       ? Effect.succeed(tooLarge)
       : request.arrayBuffer.pipe(
           Effect.provideService(HttpServerRequest.MaxBodySize, maxBodySize),
-          Effect.interruptible,
           Effect.match({
             onSuccess: () => undefined,
             onFailure: ({ reason }) =>

@@ -7,6 +7,7 @@ import type { AddressInfo } from "node:net"
 import { record } from "../jsonSchemaNodes.ts"
 import { teardown } from "../McpStdio.ts"
 import { type App, toHandler } from "./App.ts"
+import { hostnameOf } from "./hosts.ts"
 import * as Settings from "./Settings.ts"
 import { layerLogs, layerTraces } from "./telemetry.ts"
 
@@ -66,7 +67,7 @@ const serve = Effect.fnUntraced(function* (
       Effect.andThen(Effect.raceAllFirst([closed, closeIdle, cut]))
     )
   )
-  return `http://${Settings.hostnameOf(host)}:${(node.address() as AddressInfo).port}/mcp`
+  return `http://${hostnameOf(host)}:${(node.address() as AddressInfo).port}/mcp`
 })
 
 /** Reads the settings and serves until the scope closes. Gives the URL of `/mcp`. */

@@ -2,9 +2,10 @@ import { Effect } from "effect"
 import { HttpMiddleware, HttpServerRequest, type HttpServerResponse } from "effect/http"
 import { isIP } from "node:net"
 import { truncate } from "../ToolFailure.ts"
+import { hostnameOf, isLoopback } from "./hosts.ts"
 import { problem } from "./problem.ts"
 import { pathOf } from "./RequestLog.ts"
-import { hostnameOf, isLoopback, type Settings } from "./Settings.ts"
+import type { Settings } from "./Settings.ts"
 
 type Response = HttpServerResponse.HttpServerResponse
 

@@ -1,3 +1,4 @@
+export { ANONYMOUS } from "./Bearer.ts"
 export { Gate } from "./Gate.ts"
 export * as McpHttp from "./McpHttp.ts"
 export { problem } from "./problem.ts"

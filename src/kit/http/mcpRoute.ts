@@ -11,6 +11,8 @@ import { RequestLog } from "./RequestLog.ts"
 import type { Settings } from "./Settings.ts"
 import { SESSION_HEADER, withSessions } from "./withSessions.ts"
 
+const VERSION_HEADER = "mcp-protocol-version"
+
 /** Methods whose reply has no end. */
 const ENDLESS = /\/(listen|stream)$/
 
@@ -24,13 +26,20 @@ export const scopesByTool = (server: Server.Server): ReadonlyMap<unknown, Readon
     ])
   )
 
-/** Effect refuses any Origin, which is checked already. A revision without sessions ignores theirs. */
+/** Drops the headers that Effect would refuse, although they are harmless by now. */
 const withoutSpentHeaders = (request: HttpServerRequest.HttpServerRequest) => {
   const { headers } = request
-  const isStateless = headers["mcp-protocol-version"] === "2026-07-28"
-  const spent = (isStateless ? ["origin", SESSION_HEADER] : ["origin"]).filter(
-    (name) => name in headers
+  const revision = Server.protocols.find(
+    ({ protocolVersion }) => protocolVersion === headers[VERSION_HEADER]
   )
+  const spent = [
+    // Checked already.
+    "origin",
+    // A revision without sessions ignores the header.
+    revision?.runtime._tag === "Stateless" && SESSION_HEADER,
+    // A session knows its revision, and a client may name another that the server supports.
+    revision?.runtime._tag === "Stateful" && SESSION_HEADER in headers && VERSION_HEADER
+  ].filter((name): name is string => name !== false && name in headers)
   return spent.length === 0
     ? request
     : request.modify({ headers: Headers.removeMany(headers, spent) })

@@ -1,4 +1,13 @@
-import { ConfigProvider, Deferred, Effect, Layer, Redacted, References, type Scope } from "effect"
+import {
+  ConfigProvider,
+  Context,
+  Deferred,
+  Effect,
+  Layer,
+  Redacted,
+  References,
+  type Scope
+} from "effect"
 import { FetchHttpClient, type HttpClient, HttpEffect } from "effect/http"
 import { randomUUID } from "node:crypto"
 import type { Caller } from "../../Caller.ts"
@@ -31,6 +40,9 @@ export interface HttpHarness {
 
 const url = "http://localhost"
 
+/** No line for each request, and no delivery to the webhooks that a real run has stored. */
+const TEST_ENV = { MCP_LOG_LEVEL: "warn", MCP_WEBHOOK_STORE: "memory" }
+
 /**
  * Answers the app's real routes in memory, through the real gate, until the scope closes.
  * A service that the test provides replaces the server's own.
@@ -50,16 +62,18 @@ export const make = Effect.fnUntraced(function* (
   })
   const hasOwnAuth = ownVerifier || Object.keys(env).some((name) => name.startsWith("MCP_AUTH"))
   const verifier = hasOwnAuth ? app.verifier : signedIn
+  const given = ConfigProvider.fromUnknown({ ...TEST_ENV, ...env })
+  // The gate sees only `env`. Services see the real environment too, as they do in `McpHarness`.
   const settings = yield* Settings.load({ hasVerifier: verifier !== undefined }).pipe(
-    Effect.provideService(
-      ConfigProvider.ConfigProvider,
-      ConfigProvider.fromUnknown({ MCP_LOG_LEVEL: "warn", ...env })
-    )
+    Effect.provideService(ConfigProvider.ConfigProvider, given)
   )
+  const config = ConfigProvider.orElse(given, yield* ConfigProvider.ConfigProvider)
   const stopping = yield* Deferred.make<void>()
-  const handler = yield* toHandler({ ...app, verifier }, settings, Deferred.await(stopping))
+  const handler = yield* toHandler({ ...app, verifier }, settings, Deferred.await(stopping)).pipe(
+    Effect.provideService(ConfigProvider.ConfigProvider, config)
+  )
   yield* Effect.addFinalizer(() => Deferred.succeed(stopping, undefined))
-  const context = yield* Effect.context<never>()
+  const context = Context.add(yield* Effect.context<never>(), ConfigProvider.ConfigProvider, config)
   const answer = HttpEffect.toWebHandlerWith<never, Effect.Services<typeof handler>>(context)(
     Effect.provideService(handler, References.MinimumLogLevel, settings.logLevel)
   )

@@ -1,0 +1,16 @@
+import { isIPv6 } from "node:net"
+
+export const isLoopback = (hostname: string): boolean =>
+  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
+
+/** An http or https URL without a user, query or wildcard. */
+export const webUrl = (text: string): URL | undefined => {
+  const url = /^https?:\/\/[^*@?#]+$/i.test(text) ? URL.parse(text) : null
+  return url ?? undefined
+}
+
+/** The name in a `Host` header, or in a setting, as URLs spell it. */
+export const hostnameOf = (host: string): string | undefined =>
+  /^[^\s/\\]+$/.test(host)
+    ? webUrl(`http://${isIPv6(host) ? `[${host}]` : host}`)?.hostname
+    : undefined
