@@ -1,3 +1,9 @@
+import {
+  Client,
+  type ClientOptions,
+  StreamableHTTPClientTransport,
+  type StreamableHTTPClientTransportOptions
+} from "@modelcontextprotocol/client"
 import { execa } from "execa"
 import { randomUUID } from "node:crypto"
 
@@ -41,3 +47,29 @@ export const startHttp = async (
   }
   return { url, token, logs: () => logs, stop }
 }
+
+/** The official client, held to one revision. */
+export const officialClient = (
+  revision: "2026-07-28" | "2025-11-25",
+  options: ClientOptions = {}
+): Client =>
+  new Client(
+    { name: "test", version: "1.0.0" },
+    {
+      versionNegotiation: { mode: revision === "2026-07-28" ? { pin: revision } : "legacy" },
+      ...options
+    }
+  )
+
+export const ERAS = ["2026-07-28", "2025-11-25"] as const
+
+/** A transport of the official client that sends this token. */
+export const transportTo = (
+  url: string,
+  token?: string,
+  options: StreamableHTTPClientTransportOptions = {}
+) =>
+  new StreamableHTTPClientTransport(new URL(url), {
+    ...(token && { requestInit: { headers: { authorization: `Bearer ${token}` } } }),
+    ...options
+  })

@@ -1,0 +1,154 @@
+import { afterEach, beforeEach, expect, it } from "@effect/vitest"
+import { ClientCredentialsProvider } from "@modelcontextprotocol/client"
+import { Effect, Schedule } from "effect"
+import { type JWTPayload, SignJWT, UnsecuredJWT } from "jose"
+import { HttpHarness } from "#kit/http/testing"
+import { ERAS, officialClient, transportTo } from "../../support/http.ts"
+import { startIssuer } from "../../support/issuer.ts"
+import { app, captureLogs, send, statusOf } from "./app.ts"
+
+const RESOURCE = "https://mcp.example/mcp"
+const METADATA = "https://mcp.example/.well-known/oauth-protected-resource/mcp"
+
+let issuer: Awaited<ReturnType<typeof startIssuer>>
+beforeEach(async () => void (issuer = await startIssuer()))
+afterEach(() => issuer.close())
+
+const serve = Effect.suspend(() =>
+  HttpHarness.make(app, { env: { ...issuer.env, MCP_PUBLIC_URL: RESOURCE } })
+)
+const sign = (claims: Record<string, unknown> = {}) =>
+  Effect.promise(() => issuer.sign({ aud: RESOURCE, ...(claims as JWTPayload) }))
+const now = (): number => Math.floor(Date.now() / 1000)
+
+it.live("the challenge leads to the metadata, which needs no token", () =>
+  Effect.gen(function* () {
+    const http = yield* serve
+
+    expect((yield* send(http)).headers["www-authenticate"]).toBe(
+      `Bearer realm="mcp", scope="notes:read notes:write", resource_metadata="${METADATA}"`
+    )
+    for (const path of [new URL(METADATA).pathname, "/.well-known/oauth-protected-resource"]) {
+      expect(JSON.parse((yield* send(http, { method: "GET", path })).text)).toMatchObject({
+        resource: RESOURCE,
+        authorization_servers: [issuer.url],
+        scopes_supported: ["notes:read", "notes:write"]
+      })
+    }
+  })
+)
+
+it.live("a token needs this issuer, this audience, an expiry and the issuer's signature", () =>
+  Effect.gen(function* () {
+    const http = yield* serve
+    const claims = { iss: issuer.url, aud: RESOURCE, sub: "user-1", exp: now() + 600 }
+    const [header, , signature] = (yield* sign()).split(".")
+    const refused = {
+      otherIssuer: yield* sign({ iss: "https://other.example" }),
+      noIssuer: yield* sign({ iss: undefined }),
+      otherAudience: yield* sign({ aud: "https://other.example/mcp" }),
+      noAudience: yield* sign({ aud: undefined }),
+      expired: yield* sign({ exp: now() - 60 }),
+      noExpiry: yield* sign({ exp: undefined }),
+      early: yield* sign({ nbf: now() + 600 }),
+      nobody: yield* sign({ sub: undefined }),
+      edited: [header, (yield* sign({ sub: "admin" })).split(".")[1], signature].join("."),
+      unsigned: new UnsecuredJWT(claims).encode(),
+      symmetric: yield* Effect.promise(() =>
+        new SignJWT(claims).setProtectedHeader({ alg: "HS256" }).sign(new Uint8Array(32))
+      ),
+      notJwt: "abc"
+    }
+
+    expect(yield* statusOf(http, { token: yield* sign({ aud: ["other", RESOURCE] }) })).toBe(200)
+    for (const [name, token] of Object.entries(refused)) {
+      expect(yield* send(http, { token }), name).toMatchObject({
+        status: 401,
+        headers: { "www-authenticate": expect.stringContaining('error="invalid_token"') }
+      })
+    }
+  })
+)
+
+it.live.each([{ scope: "notes:read notes:write" }, { scp: ["notes:write", "notes:read"] }])(
+  "scopes are read from %o",
+  (claims) =>
+    Effect.gen(function* () {
+      const http = yield* serve
+      const holder = yield* http.connect({ token: yield* sign(claims) })
+      const other = yield* http.connect({
+        token: yield* sign({ scope: "notes:read notes:writer" })
+      })
+
+      expect((yield* holder.callTool("write_note")).text).toBe("written")
+      expect((yield* Effect.flip(other.callTool("write_note"))).message).toContain(
+        `error="insufficient_scope", scope="notes:read notes:write", resource_metadata="${METADATA}"`
+      )
+    })
+)
+
+it.live("keys are cached, and a rotated key replaces the old one", () =>
+  Effect.gen(function* () {
+    const http = yield* serve
+    const old = yield* sign()
+    for (let n = 0; n < 3; n++) expect(yield* statusOf(http, { token: old })).toBe(200)
+    expect(issuer.state.keyFetches).toBe(1)
+
+    yield* Effect.promise(() => issuer.rotate("RS256"))
+    const status = yield* Effect.repeat(statusOf(http, { token: yield* sign() }), {
+      until: (seen) => seen === 200,
+      schedule: Schedule.spaced("100 millis"),
+      times: 50
+    })
+
+    expect(status).toBe(200)
+    expect(yield* statusOf(http, { token: old })).toBe(401)
+  })
+)
+
+it.live("an issuer that is down gives 503, not a verdict on the token", () =>
+  Effect.gen(function* () {
+    issuer.state.isDown = true
+
+    expect(yield* statusOf(yield* serve, { token: yield* sign() })).toBe(503)
+  }).pipe(captureLogs().capture)
+)
+
+it.live("a stream without end closes when its token expires", () =>
+  Effect.gen(function* () {
+    const http = yield* HttpHarness.make(app)
+    const token = http.signIn({ claims: { exp: Date.now() / 1000 + 0.5 } })
+    const client = officialClient("2026-07-28")
+    yield* Effect.promise(async () => {
+      await client.connect(transportTo(`${http.url}/mcp`, token, { fetch: http.fetch }))
+      const subscription = await client.listen({ toolsListChanged: true })
+      await expect(subscription.closed).resolves.toBe("remote")
+    })
+  })
+)
+
+it.live.each(ERAS)("the official client finds the issuer and signs in, on %s", (revision) =>
+  Effect.gen(function* () {
+    const http = yield* serve
+    const toEither: typeof fetch = (input, init) =>
+      (String(input).startsWith(`${issuer.url}/`) ? fetch : http.fetch)(input, init)
+    const authProvider = new ClientCredentialsProvider({
+      clientId: "app",
+      clientSecret: "secret",
+      expectedIssuer: issuer.url
+    })
+    const client = officialClient(revision)
+
+    yield* Effect.promise(async () => {
+      await client.connect(transportTo(RESOURCE, undefined, { authProvider, fetch: toEither }))
+      expect(client.getNegotiatedProtocolVersion()).toBe(revision)
+      expect((await client.callTool({ name: "write_note" })).content).toEqual([
+        { type: "text", text: "written" }
+      ])
+      await client.close()
+    })
+    expect(issuer.state.grants).toMatchObject([
+      { resource: RESOURCE, scope: "notes:read notes:write" }
+    ])
+  })
+)
