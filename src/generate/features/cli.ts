@@ -1,3 +1,4 @@
+import { Predicate } from "effect"
 import { commandName } from "../../kit/cli/names.ts"
 import { addToPackageJson } from "../../project/json.ts"
 import { renderFolder } from "../templates.ts"
@@ -8,9 +9,12 @@ export const cli: Feature = {
   description: "Run the tools from a command line, with flags and help from their schemas",
   kit: ["surface", "cli", "cli/testing"],
   entries: { cli: "src/cli.ts" },
-  plan: ({ name }) => [
+  plan: ({ name, packageJson }) => [
     ...renderFolder("cli", { command: commandName(name) }, "generated"),
-    addToPackageJson("bin", { [commandName(name)]: "dist/cli.js" })
+    // A `bin` that is one path has no room for a second command.
+    ...(Predicate.isString(packageJson["bin"])
+      ? []
+      : [addToPackageJson("bin", { [commandName(name)]: "dist/cli.js" })])
   ],
   next: () => ["node dist/cli.js --help"]
 }

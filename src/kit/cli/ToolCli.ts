@@ -1,12 +1,9 @@
 import {
-  Array as Arr,
   Cause,
   Console,
   Context,
   Effect,
-  Layer,
   Option,
-  Predicate,
   Record,
   References,
   Schema,
@@ -14,7 +11,7 @@ import {
   Stream
 } from "effect"
 import { Tool } from "effect/ai"
-import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag, type HelpDoc } from "effect/cli"
+import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag } from "effect/cli"
 import type { Caller } from "../Caller.ts"
 import type * as Server from "../Server.ts"
 import * as Surface from "../Surface.ts"
@@ -45,60 +42,68 @@ const readArgs = Effect.fnUntraced(function* (value: string) {
   return yield* Effect.mapError(parseObject(text.trim()), () => new InvalidArguments({ message }))
 })
 
-const print = (stdio: Stdio.Stdio, text: string) =>
-  Effect.orDie(Stream.run(Stream.succeed(`${text}\n`), stdio.stdout()))
+const print = (text: string) =>
+  Stdio.Stdio.use((stdio) => Stream.run(Stream.succeed(`${text}\n`), stdio.stdout()))
 
-const toCommand = (server: Server.Server, call: SurfaceCall.SurfaceCall, name: string) => {
+const toCommand = (
+  server: Server.Server,
+  call: SurfaceCall.SurfaceCall,
+  name: string,
+  console: Console.Console
+) => {
   const { tool } = call
   const description =
     Tool.getDescription(tool) ?? Context.getOrElse(tool.annotations, Tool.Title, () => "")
-  const command = Command.make(
+  return Command.make(
     name,
     { flags: ToolFlags.make(call.inputSchema), args: argsFlag },
     Effect.fnUntraced(function* ({ args, flags }) {
-      const input = {
-        ...(yield* readArgs(Option.getOrElse(args, () => "{}"))),
-        ...Record.getSomes(flags)
-      }
-      // The services start here, so that help needs none of their settings.
-      const result = yield* Effect.provide(call.run(input), Surface.layerStandalone(server))
-      yield* print(yield* Stdio.Stdio, JSON.stringify(result ?? null, null, 2))
+      const json = yield* readArgs(Option.getOrElse(args, () => "{}"))
+      const result = yield* call.run({ ...json, ...Record.getSomes(flags) }).pipe(
+        // The services start here, so that help needs none of their settings.
+        Effect.provide(Surface.layerStandalone(server)),
+        Effect.provideService(Console.Console, console)
+      )
+      yield* print(JSON.stringify(result ?? null, null, 2))
     })
   ).pipe(
     Command.withDescription(description),
     Command.withShortDescription(truncate(description.split("\n", 1)[0] ?? "", MAX_SUMMARY_LENGTH))
   )
-  return name === tool.name ? command : Command.withAlias(command, tool.name)
 }
 
-const formatter = CliOutput.defaultFormatter({ colors: false })
-
-/** A tool's own name works as a command too, but would double the width of the list. */
-const withoutAliases = (doc: HelpDoc.HelpDoc): HelpDoc.HelpDoc => ({
-  ...doc,
-  subcommands: (doc.subcommands ?? []).map((group) => ({
-    ...group,
-    commands: Arr.map(group.commands, (command) => ({ ...command, alias: undefined }))
-  }))
-})
-
-/** Stdout carries a result or help that was asked for, and never part of a failure. */
-const presenter = (stdio: Stdio.Stdio): CliOutput.Presenter => ({
-  present: (event) => {
-    switch (event._tag) {
-      case "Help":
-        return print(stdio, formatter.formatHelpDoc(withoutAliases(event.helpDoc)))
-      case "Version":
-        return print(stdio, event.version)
-      case "InvalidInvocation":
-        return Console.error(
+/** A wrong flag gets its message, and not the whole help on stdout. */
+const presenter: CliOutput.Presenter = {
+  present: (event) =>
+    event._tag === "InvalidInvocation"
+      ? Console.error(
           [
             ...event.errors.map(({ message }) => message),
             `See: ${event.commandPath.join(" ")} --help`
           ].join("\n")
         )
-    }
-  }
+      : CliOutput.defaultPresenter.present(event)
+}
+
+const dispatch = Effect.fnUntraced(function* (server: Server.Server, words: ReadonlyArray<string>) {
+  const console = yield* Console.Console
+  const calls = yield* SurfaceCall.forTools(server, "cli")
+  const names = spellings(calls.map(({ tool }) => tool.name))
+  const spell = (name: string): string => names.get(name) ?? name
+  const root = Command.make(commandName(server.name)).pipe(
+    Command.withDescription(server.description ?? ""),
+    Command.withSubcommands(
+      calls.map((call) => toCommand(server, call, spell(call.tool.name), console))
+    )
+  )
+  // Effect shows help and completions on the console, which leads to stderr here. A tool keeps that one.
+  const shown: Array<string> = []
+  yield* Command.runWith(root, { version: server.version })(
+    words.map((word, index) => (index === 0 ? spell(word) : word))
+  ).pipe(
+    Effect.provideService(Console.Console, { ...console, log: (text: string) => shown.push(text) }),
+    Effect.ensuring(Effect.suspend(() => Effect.orDie(Effect.forEach(shown, print))))
+  )
 })
 
 const fail = (text: string) => Effect.as(Console.error(text), 1)
@@ -110,7 +115,7 @@ const exitCodeOf = (cause: Cause.Cause<unknown>): Effect.Effect<number> => {
     return Effect.succeed(error.errors.length > 0 ? 1 : 0)
   }
   if (!Schema.is(CallError)(error)) {
-    return fail(`The command could not run: ${Predicate.isError(error) ? error.message : error}`)
+    return fail(`The command could not run: ${Cause.prettyErrors(cause).join("\n")}`)
   }
   return error._tag === "InternalError"
     ? fail(`${error.message}\nAdd --log-level error to see the cause.`)
@@ -122,21 +127,12 @@ export const run = (
   server: Server.Server,
   words: ReadonlyArray<string>
 ): Effect.Effect<number, never, Caller | Command.Environment> =>
-  Effect.gen(function* () {
-    const calls = yield* SurfaceCall.forTools(server, "cli")
-    const names = spellings(calls.map(({ tool }) => tool.name))
-    const root = Command.make(commandName(server.name)).pipe(
-      Command.withDescription(server.description ?? ""),
-      Command.withSubcommands(
-        calls.map((call) => toCommand(server, call, names.get(call.tool.name) ?? call.tool.name))
-      )
-    )
-    yield* Command.runWith(root, { version: server.version })(words)
-    return 0
-  }).pipe(
+  dispatch(server, words).pipe(
+    Effect.as(0),
     Effect.catchCause(exitCodeOf),
     Effect.provide([
-      Layer.effect(CliOutput.Presenter, Stdio.Stdio.useSync(presenter)),
+      CliOutput.layerPresenter(presenter),
+      CliOutput.layer(CliOutput.defaultFormatter({ colors: false })),
       CliConfig.layer({
         builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
       })

@@ -2,7 +2,9 @@ import { Effect, type Layer } from "effect"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import { HttpApiSwagger } from "effect/http-api"
 import { Gate } from "../http/index.ts"
-import type { RestApi } from "./RestApi.ts"
+import * as Endpoint from "../remote/Endpoint.ts"
+import type { Server } from "../Server.ts"
+import * as RestApi from "./RestApi.ts"
 import { signInPage } from "./signInPage.ts"
 
 /** The page holds a token, so it may talk to this server only, and no other page may frame it. */
@@ -21,17 +23,17 @@ const withSignInForm = (response: HttpServerResponse.HttpServerResponse) =>
  * Swagger UI at /docs, from the copy that Effect bundles. A browser cannot send a token when it
  * opens a page, so the body of the 401 is a form that asks for one.
  */
-export const layer = (
-  api: Effect.Effect<RestApi, unknown, Gate>
-): Layer.Layer<never, never, HttpRouter.HttpRouter | Gate> =>
+export const layer = (server: Server): Layer.Layer<never, never, HttpRouter.HttpRouter | Gate> =>
   HttpRouter.use(
     Effect.fnUntraced(function* (router) {
       const gate = yield* Gate
+      // Requests go to the host that the page came from, whichever name that was reached by.
+      const publicUrl = gate.publicUrl && new URL(gate.publicUrl).pathname
       // Built by the first visit, since Swagger UI is 2 MB of text.
-      const swagger = yield* api.pipe(
+      const swagger = yield* Endpoint.makeAll(server, "rest").pipe(
+        Effect.map((endpoints) => RestApi.make(server, endpoints, { ...gate, publicUrl })),
         Effect.flatMap((api) => HttpRouter.toHttpEffect(HttpApiSwagger.layer(api))),
         Effect.scoped,
-        Effect.provideService(Gate, gate),
         Effect.uninterruptible,
         Effect.cached
       )

@@ -69,28 +69,19 @@ const layerFallback = (endpoints: ReadonlyArray<Endpoint.Endpoint>) => {
   )
 }
 
-const describe = Effect.fnUntraced(function* (server: Server.Server) {
+const layerApi = Effect.fnUntraced(function* (server: Server.Server) {
   const endpoints = yield* Endpoint.makeAll(server, "rest")
-  return { endpoints, api: RestApi.make(server, endpoints, yield* Gate) }
-})
-
-const layerApi = (api: RestApi.RestApi, endpoints: ReadonlyArray<Endpoint.Endpoint>) => {
+  const api = RestApi.make(server, endpoints, yield* Gate)
   // Raw, because the pipeline decodes and encodes, as it does for every surface.
   const handlers = HttpApiBuilder.group(api, RestApi.GROUP, (group) => {
     for (const endpoint of endpoints) group.handleRaw(endpoint.tool.name, () => answer(endpoint))
     return group as never
   })
-  return Layer.provide(HttpApiBuilder.layer(api, { openapiPath: "/openapi.json" }), handlers)
-}
+  return Layer.merge(
+    Layer.provide(HttpApiBuilder.layer(api, { openapiPath: "/openapi.json" }), handlers),
+    layerFallback(endpoints)
+  )
+}, Layer.unwrap)
 
 /** `POST /api/tools/<name>`, described at /openapi.json and /docs. */
-export const routes = (): Routes.Routes =>
-  Routes.make({
-    guarded: (server) =>
-      Layer.unwrap(
-        Effect.map(describe(server), ({ api, endpoints }) =>
-          Layer.merge(layerApi(api, endpoints), layerFallback(endpoints))
-        )
-      ),
-    open: (server) => DocsPage.layer(Effect.map(describe(server), ({ api }) => api))
-  })
+export const routes = (): Routes.Routes => Routes.make({ guarded: layerApi, open: DocsPage.layer })

@@ -10,7 +10,7 @@ import * as ToolJsonSchema from "../ToolJsonSchema.ts"
 import { Problem } from "./Problem.ts"
 
 export const GROUP = "endpoints"
-export const SECURITY_SCHEME = "bearer"
+export const SECURITY_SCHEME = "token"
 export const EVENT_STREAM = "text/event-stream"
 
 type Access = Pick<Gate["Service"], "publicUrl" | "requiresToken">
@@ -100,5 +100,3 @@ export const make = (server: Server.Server, endpoints: ReadonlyArray<Endpoint>, 
       })
     )
 }
-
-export type RestApi = ReturnType<typeof make>

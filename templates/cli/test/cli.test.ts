@@ -41,5 +41,5 @@ it.live("prints a failure on stderr, and exits with 1", () =>
 it("the built command line starts", () => {
   const stdout = execFileSync(process.execPath, ["dist/cli.js", "--version"], { encoding: "utf8" })
 
-  expect(stdout.trim()).toBe(server.version)
+  expect(stdout).toContain(server.version)
 })

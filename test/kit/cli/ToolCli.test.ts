@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Config, Effect, Layer, Schema } from "effect"
+import { Config, Console, Effect, Layer, Schema } from "effect"
 import { Tool } from "effect/ai"
 import fc from "fast-check"
 import { McpToolkit, type Server } from "#kit"
@@ -100,6 +100,17 @@ it("shows help from the schemas, without the tools that opted out", async () => 
   expect(tool.stdout).toMatch(/--query string +What to look for \(required\)/)
   expect(tool.stdout).toMatch(/--weight number/)
   expect(tool.stdout).toMatch(/--order string +\(one of: new, old\)/)
+})
+
+it("prints completions on stdout, and what a tool prints on stderr", async () => {
+  const talk = McpToolkit.handler(Tool.make("talk"), () => Console.log("noise"))
+
+  expect((await run(["--completions", "bash"])).stdout).toContain("--max-results")
+  expect(await run(["talk"], { ...server, tools: { talk } })).toEqual({
+    exitCode: 0,
+    stdout: "null\n",
+    stderr: "noise\n"
+  })
 })
 
 it("shows a defect's cause only when asked", async () => {

@@ -34,7 +34,7 @@ it.live("describes each tool that has not opted out, with its scopes", () =>
     expect(paths["/api/tools/whoami"].post.requestBody).toBeUndefined()
     expect(paths["/api/tools/delete_note"].post).toMatchObject({
       operationId: "delete_note",
-      security: [{ bearer: ["notes:write"] }],
+      security: [{ token: ["notes:write"] }],
       requestBody: { required: true },
       responses: { 204: {}, 401: {}, 422: {} }
     })

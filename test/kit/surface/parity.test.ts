@@ -39,6 +39,7 @@ const CASES: ReadonlyArray<Case> = [
   { name: "an unknown nested key", tool: "search_notes", args: { query: "a", author: { name: "b", age: 1 } }, status: 400, message: 'Unknown key "age" in author' },
   { name: "a key of another union member", tool: "area", args: { kind: "dot", side: 1 }, status: 400, message: 'Unknown key "side"' },
   { name: "a missing scope", tool: "delete_note", args: { id: "1" }, status: 403, message: NO_SCOPE },
+  { name: "a missing scope and bad input", tool: "delete_note", args: {}, status: 403, message: NO_SCOPE },
   { name: "a declared failure", tool: "delete_note", args: { id: "locked" }, scopes: writer, status: 422, message: "The note is locked." },
   { name: "content marked as an error", tool: "bad_content", args: {}, status: 422, message: "No." },
   { name: "a defect", tool: "crash", args: {}, status: 500, message: INTERNAL },
