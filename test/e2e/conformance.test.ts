@@ -32,7 +32,9 @@ it("a server on the kit passes the default scenarios of the conformance suite", 
     "--import",
     pathToFileURL(join(CHECKOUT, "fixtures/conformance/node20.mjs")).href,
     join(CHECKOUT, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
-    ...["server", "--url", server.url, "--output-dir", results]
+    "server",
+    `--url=${server.url}`,
+    `--output-dir=${results}`
   ])
 
   const scenarios = readdirSync(results).map((folder) => ({

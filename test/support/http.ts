@@ -13,8 +13,8 @@ export interface HttpProcess {
   readonly token: string
   /** What the server has written to stderr. */
   readonly logs: () => string
-  /** Sends SIGTERM, and gives the exit code. */
-  readonly stop: () => Promise<number | undefined>
+  /** Sends the signal, by default SIGTERM, and gives the exit code. */
+  readonly stop: (signal?: "SIGTERM" | "SIGKILL") => Promise<number | undefined>
 }
 
 /** Starts a built HTTP entry on a free loopback port, with a token of its own unless `env` says otherwise. */
@@ -41,8 +41,8 @@ export const startHttp = async (
       reject(new Error(`The server exited with ${exitCode}:\n${logs}`))
     )
   })
-  const stop = async (): Promise<number | undefined> => {
-    child.kill("SIGTERM")
+  const stop: HttpProcess["stop"] = async (signal = "SIGTERM") => {
+    child.kill(signal)
     return (await child).exitCode
   }
   return { url, token, logs: () => logs, stop }
