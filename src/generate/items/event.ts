@@ -71,6 +71,7 @@ export const eventItem = (options: EventOptions): Item => {
     imports: printImports({ "#kit/events": ["McpEvent"] }, ...declared.map((it) => it.imports)),
     exportName,
     file,
+    imported: exportName === "event" ? exportName : `${exportName} as event`,
     name: Codegen.literal(name),
     description: Codegen.literal(options.description ?? sentence),
     scopes: options.scopes.length > 0 && printValue(options.scopes),

@@ -121,12 +121,17 @@ export const run = Effect.fnUntraced(function* (
     yield* attempted.await
   })
 
-  const nextPage = Effect.suspend(() => live.feed).pipe(
-    Effect.flatMap((feed) => feed.next(position)),
-    Effect.retry({ schedule: Schedule.spaced(RETRY_DELAY), while: (error) => error.is("Internal") })
-  )
   while (true) {
-    const page = yield* nextPage
+    const { feed } = live
+    const result = yield* Effect.result(Effect.flatMap(feed, ({ next }) => next(position)))
+    // A refresh during the wait may have changed what the caller is allowed to see.
+    if (live.feed !== feed) continue
+    if (Result.isFailure(result)) {
+      if (!result.failure.is("Internal")) return yield* result.failure
+      yield* Effect.sleep(RETRY_DELAY)
+      continue
+    }
+    const page = result.success
     if (page.truncated) yield* deliver(GAP, page.from)
     for (const { occurrence } of page.entries) yield* deliver(occurrence, occurrence.cursor)
     position = page.cursor

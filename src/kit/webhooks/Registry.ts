@@ -57,10 +57,10 @@ export const make = Effect.fnUntraced(function* (
   const background = yield* FiberSet.makeRuntime()
 
   const remove = Effect.fnUntraced(function* (id: string) {
-    yield* store.remove(id)
     lives.delete(id)
     yield* FiberMap.remove(deliveries, id)
     yield* FiberMap.remove(timers, id)
+    yield* store.remove(id)
   })
 
   const terminate = Effect.fnUntraced(function* (live: Delivery.Live, error: EventsError) {

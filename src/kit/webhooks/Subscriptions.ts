@@ -95,8 +95,11 @@ export const make = Effect.fnUntraced(function* (
     }
     const feed = yield* open(caller, params)
     yield* checkRoom(caller.id, id)
-    // Before the challenge, so that what happens during it is delivered.
-    const start = yield* feed.read(params)
+    // Before the challenge, so that what happens during it is delivered. A refresh reads nothing,
+    // so it works while the source is down.
+    const reached = registry.get(id)?.subscription.cursor
+    const start =
+      reached === undefined ? yield* feed.read(params) : { from: reached, truncated: false }
     if (!registry.ofCaller(caller.id).some(({ subscription }) => subscription.url === key.url)) {
       yield* verify(caller.id, { url: key.url, subscriptionId: id, secrets: [secret] })
     }

@@ -19,13 +19,12 @@ export const addNotes = (from: number, to: number, tag = "a") =>
 
 /** An event over a table whose row numbers are its cursors, with switches for its failures. */
 export const makeTable = () => {
-  const table = { rows: [] as Array<number>, purged: 0, isDown: false, reads: 0 }
+  const table = { rows: [] as Array<number>, purged: 0, isDown: false }
   const event = McpEvent.fromSource("row.added", {
     description: "A row was added.",
     payload: Schema.Struct({ n: Schema.Int }),
     latest: () => Effect.sync(() => String(table.rows.length)),
     read: Effect.fn(function* ({ after, limit }) {
-      table.reads++
       if (table.isDown) return yield* Effect.fail(new Error("SECRET connection string"))
       const start = Number(after)
       if (!(start >= table.purged)) {

@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Effect } from "effect"
+import { Effect, Logger, Schema } from "effect"
 import { EventHub, EventsError, McpEvent } from "#kit/events"
 import type { FakeCallback } from "#kit/webhooks/testing"
 import { addNotes, makeTable } from "../events/support.ts"
@@ -129,4 +129,37 @@ it.effect("sends terminated within a minute of access being revoked", () =>
     })
     expect(yield* store.size).toBe(0)
   })
+)
+
+it.effect("can be refreshed while its source is down, and goes on when it is back", () =>
+  Effect.gen(function* () {
+    const { event, insert, table } = makeTable()
+    const { callback, cursor, subscribe } = yield* subscribed({ events: { event } })
+    table.isDown = true
+    yield* insert(1)
+    yield* settle
+    expect(yield* subscribe({ cursor })).toMatchObject({ cursor })
+    table.isDown = false
+    yield* pass("5 seconds")
+    expect(numberOf(yield* callback.next)).toBe(1)
+  }).pipe(withHub, Effect.provide(Logger.layer([])))
+)
+
+it.effect("filters by the caller as last refreshed", () =>
+  Effect.gen(function* () {
+    const event = McpEvent.make("team.spoke", {
+      description: "",
+      payload: Schema.Struct({ team: Schema.String }),
+      filter: ({ team }, _parameters, { claims }) => claims?.["team"] === team
+    })
+    const { as, callback } = yield* serve({ events: { event } })
+    for (const team of ["old", "new"]) {
+      yield* (yield* as({ id: "ada", claims: { team } })).subscribe()
+      yield* settle
+    }
+    yield* callback.next
+    yield* event.publish({ team: "old" })
+    yield* event.publish({ team: "new" })
+    expect((yield* callback.next).body).toMatchObject({ data: { team: "new" } })
+  }).pipe(withHub)
 )
