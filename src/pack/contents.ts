@@ -20,7 +20,7 @@ const BEFORE_ANY_BUILD = new Date("2000-01-01")
 
 const NEVER_SHIPPED = [
   /(^|\/)\.env(rc|[.-][^/]*)?$|\.env$/i,
-  /\.(map|orig)$/i,
+  /\.(map|orig)$|^\.effect-mcp\.lock$/i,
   /^tests?\/|(^|\/)__tests__\/|^(?!dist\/).*\.(test|spec)\.[cm]?[jt]sx?$/i,
   new RegExp(`^${RELEASE}/`)
 ]

@@ -19,19 +19,23 @@ const COMMENTED_ENTRY = /^#+\s*(?:export\s+)?([A-Z_][A-Z\d_]*)\s*=/
 const COMMENT_AFTER_VALUE = /^[^=]*=(?:\s*(?:"[^"]*"|'[^']*')|[^#"']*)\s*#(.*)/
 
 const SECRET_NAME =
-  /KEY(_|$)|TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(PASS|PWD|PAT|O?AUTH|AUTHORIZATION|BEARER|JWT)(_|$)/i
+  /(^|_|API|ACCESS|PRIVATE)KEY(_|$)|TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(PASS|PWD|PAT|O?AUTH|AUTHORIZATION|BEARER|JWT)(_|$)/i
 /** These name something about a secret, as in TOKEN_URL. */
-const PLAIN_NAME = /_(UR[LI]|HOST|PORT|PATH|FILE|DIR|LIMIT|TTL|PREFIX|HEADER|MODE|ISSUER)$/i
+const PLAIN_NAME = /_(UR[LI]|HOST|PORT|PATH|FILE|DIR|LIMIT|TTL|PREFIX|MODE|ISSUER)$/i
 /** Addresses that usually hold a password. */
 const CONNECTION_NAME =
   /(^|_)(DSN|CONNECTION_STRING|(DATABASE|DB|POSTGRES|MYSQL|MONGO(DB)?|REDIS|AMQP|WEBHOOK)_UR[LI])$/i
 const URL_WITH_PASSWORD = /:\/\/[^\s/@:]*:[^\s/@]*@/
 
-const MARKED_SECRET = /\(.*\bsecret\b.*\)|(^|[.,]\s)secret([.:,]|$)/i
+/** With no example value to go by, a description that speaks of a secret is enough. */
+const SPEAKS_OF_SECRET = /\b(token|password|secret|credential|api key)\b/i
+
+const MARKED_SECRET = /\((required, )?secret(, required)?\)|(^|[.,]\s)secret([.:,]|$)/i
 const MARKED_REQUIRED = /\((secret, )?required(, secret)?\)|(^|[.,]\s)required([.:,]|$)/i
 
 const isSecret = (name: string, description: string, value: string): boolean =>
-  (SECRET_NAME.test(name) && !PLAIN_NAME.test(name)) ||
+  ((SECRET_NAME.test(name) || (value === "" && SPEAKS_OF_SECRET.test(description))) &&
+    !PLAIN_NAME.test(name)) ||
   CONNECTION_NAME.test(name) ||
   URL_WITH_PASSWORD.test(value) ||
   MARKED_SECRET.test(description)
@@ -56,7 +60,7 @@ export const parseSettings = Effect.fnUntraced(function* (
     // A commented line yields to a real one; and a line inside a quoted value has no value itself.
     if ((commented === undefined) === (value === undefined)) continue
     const description = comments.join(" ").replace(/\s+/g, " ").trim() || name
-    const secret = isSecret(name, description, value ?? line)
+    const secret = isSecret(name, description, value ?? line.slice(line.indexOf("=") + 1))
     settings.set(name, {
       name,
       description,

@@ -1,0 +1,35 @@
+import { beforeEach, expect, it } from "vitest"
+import { cli, makeProject, readText, readTree, succeed, writeText } from "../support/cli.ts"
+
+let root: string
+
+beforeEach(async () => {
+  root = await makeProject("--template", "empty")
+})
+
+const editServer = (edit: (text: string) => string) =>
+  writeText(root, "src/server.ts", edit(readText(root, "src/server.ts")))
+
+it("names the artifacts and writes nothing with --dry-run", async () => {
+  const before = readTree(root)
+  const { stdout } = await succeed(cli(["pack", "--dry-run"], { cwd: root }))
+  expect(stdout).toMatch(/my-server-0\.1\.0\.tgz[^]*\.mcpb[^]*server\.json[^]*\+\s*"mcpName"/)
+  expect(readTree(root)).toEqual(before)
+})
+
+it("writes nothing when the server needs the project's folder", async () => {
+  writeText(root, "notes.txt", "")
+  editServer((text) => `import { readFileSync } from "node:fs"\n${text}readFileSync("notes.txt")\n`)
+  const before = readTree(root)
+  const { exitCode, stderr } = await cli(["pack"], { cwd: root })
+  expect(exitCode).toBe(1)
+  expect(stderr).toMatch(/works in the project, but not from[^]*notes\.txt/)
+  expect(readTree(root)).toEqual(before)
+})
+
+it("refuses a server that reports another version than package.json", async () => {
+  editServer((text) => text.replace("\n  version,", '\n  version: "9.9.9",'))
+  const { exitCode, stderr } = await cli(["pack", "--mcpb"], { cwd: root })
+  expect(exitCode).toBe(1)
+  expect(stderr).toContain("reports version 9.9.9, but package.json has 0.1.0")
+})
