@@ -1,15 +1,26 @@
 import type * as Plan from "../plan/Plan.ts"
 import type { Manifest } from "../project/Manifest.ts"
 import { FEATURES } from "./feature.ts"
+import { PACKAGE_ENTRIES, type PackageEntries, withScripts } from "./packageJson.ts"
 import { kitFiles, renderFolder } from "./templates.ts"
 
 const BASE_KIT = ["", "guard", "testing", "testing/audit"]
 
-/** Every file that this version owns in a project with these features: the kit and the tools' settings. */
-export const managedFiles = (features: Manifest["features"]): ReadonlyArray<Plan.Write> => {
-  const folders = FEATURES.filter(({ name }) => features.includes(name)).flatMap(({ kit }) => kit)
-  return [
-    ...renderFolder("managed", {}, "managed"),
-    ...[...new Set([...BASE_KIT, ...folders])].flatMap(kitFiles)
-  ]
+const featuresNamed = (names: Manifest["features"]) =>
+  FEATURES.filter(({ name }) => names.includes(name))
+
+/** This version's kit for a project with these features. */
+export const managedKit = (features: Manifest["features"]): ReadonlyArray<Plan.Write> => {
+  const folders = featuresNamed(features).flatMap(({ kit }) => kit)
+  return [...new Set([...BASE_KIT, ...folders])].flatMap(kitFiles)
 }
+
+/** Every file that this version owns in such a project: the kit and the tools' settings. */
+export const managedFiles = (features: Manifest["features"]): ReadonlyArray<Plan.Write> => [
+  ...renderFolder("managed", {}, "managed"),
+  ...managedKit(features)
+]
+
+/** What this version writes in such a project's package.json. */
+export const managedEntries = (features: Manifest["features"]): PackageEntries =>
+  featuresNamed(features).reduce(withScripts, PACKAGE_ENTRIES)

@@ -35,6 +35,10 @@ export const track = (manifest: Manifest, plan: Plan.Plan): Manifest => {
   return { ...manifest, ...hashes }
 }
 
+/** Code from this version's templates is written for this version's kit. */
+const writesSource = (change: Plan.Change): boolean =>
+  change._tag === "Write" && change.path.endsWith(".ts")
+
 /**
  * The one way to change an existing project: lock it, ask for a plan, format, record hashes, and
  * apply the whole or nothing.
@@ -49,6 +53,11 @@ export const changeProject = Effect.fnUntraced(function* <P extends Proposal, R>
     const proposal = yield* propose(project)
     const plan = yield* formatPlan(root, proposal.plan)
     const manifest = track(proposal.manifest ?? project.manifest, plan)
+    if (plan.some(writesSource)) {
+      // Imported here because it loads every feature, and features import this file.
+      const { requireCurrentKit } = yield* Effect.promise(() => import("../upgrade/gate.ts"))
+      yield* requireCurrentKit(manifest)
+    }
     const text = printManifest(manifest)
     const record =
       text === printManifest(project.manifest)

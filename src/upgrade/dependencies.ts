@@ -1,0 +1,46 @@
+import { existsSync, readFileSync } from "node:fs"
+import { dirname, join, relative } from "node:path"
+import { installedPackage } from "../project/installed.ts"
+import type { PackageManager } from "../project/packageManager.ts"
+import type { Project } from "../project/Project.ts"
+import type { Upgrade } from "./plan.ts"
+
+/** The first is the one that an install creates. */
+const LOCK_FILES: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"]
+}
+
+const foldersUpFrom = (folder: string): ReadonlyArray<string> =>
+  dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))]
+
+/** The files that an install may write, from the project's root. In a workspace the lock file is above it. */
+export const installWrites = ({ manifest, root }: Project): ReadonlyArray<string> => {
+  const names = LOCK_FILES[manifest.options.packageManager]
+  const nearest = foldersUpFrom(root)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((file) => existsSync(file))
+  return ["package.json", ...names, ...(nearest === undefined ? [] : [relative(root, nearest)])]
+}
+
+const installedVersion = (root: string, name: string): unknown => {
+  const folder = installedPackage(root, name)
+  return folder && JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).version
+}
+
+/** Whether a dependency changed, or one of ours is not installed as package.json asks. */
+export const needsInstall = ({ packageJson, root }: Project, { entries }: Upgrade): boolean => {
+  if (entries.updated.some(({ section }) => /dependencies$/i.test(section))) return true
+  const asked: Record<string, unknown> = Object.assign(
+    {},
+    packageJson["devDependencies"],
+    packageJson["dependencies"]
+  )
+  return Object.entries(entries.record["devDependencies"] ?? {}).some(([name, version]) =>
+    asked[name] === version
+      ? installedVersion(root, name) !== version
+      : name in asked && installedPackage(root, name) === undefined
+  )
+}

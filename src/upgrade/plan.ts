@@ -1,0 +1,37 @@
+import { Effect } from "effect"
+import { isDeepStrictEqual } from "node:util"
+import { GENERATOR_VERSION } from "../generate/versions.ts"
+import { tryFiles } from "../plan/resolve.ts"
+import type { Proposal } from "../project/change.ts"
+import type { Project } from "../project/Project.ts"
+import type { UserError } from "../UserError.ts"
+import { type EntriesUpgrade, planEntries } from "./entries.ts"
+import { type FilesUpgrade, planFiles } from "./files.ts"
+import { refuseNewer } from "./gate.ts"
+
+export interface Upgrade extends Proposal {
+  readonly before: Project
+  readonly files: FilesUpgrade
+  readonly entries: EntriesUpgrade
+  /** By content: another version number alone is no reason to upgrade. */
+  readonly due: boolean
+}
+
+export const planUpgrade = Effect.fnUntraced(function* (
+  project: Project,
+  options: { readonly force: boolean }
+): Effect.fn.Return<Upgrade, UserError> {
+  yield* refuseNewer(project.manifest)
+  const files = yield* tryFiles(`read ${project.root}`, () => planFiles(project, options.force))
+  const entries = planEntries(project)
+  const plan = [...files.plan, ...entries.plan]
+  const { kept: _kept, ...settled } = project.manifest
+  const recorded = {
+    ...settled,
+    ...files.hashes,
+    packageJson: entries.record
+  }
+  const due = plan.length > 0 || !isDeepStrictEqual(recorded, project.manifest)
+  const manifest = due ? { ...recorded, generator: GENERATOR_VERSION } : project.manifest
+  return { plan, manifest, before: project, files, entries, due }
+})
