@@ -169,6 +169,11 @@ export const readBody = (
       return make(target ? best.schema : anyFields, Record.size(styles) > 0 ? [styles] : [])
     }
     case "multipart": {
+      if (isBinary(target)) {
+        notes.push('The multipart body names no fields, so its one file is sent as "file".')
+        const schema = { ...anyFields, properties: { file: file(undefined) }, required: ["file"] }
+        return make(schema, [{ file: { file: true } }])
+      }
       if (
         target !== undefined &&
         target.type !== undefined &&

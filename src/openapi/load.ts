@@ -1,12 +1,13 @@
 /** Reads a description and the files that it refers to, as one document with local `$ref`s only. */
 import { dirname, isAbsolute, parse, relative, sep } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
-import { Effect, FileSystem, JsonPointer, Predicate } from "effect"
-import { FetchHttpClient, HttpClient } from "effect/http"
-import * as Reply from "../kit/openapi/Reply.ts"
-import { DOCUMENT_LIMITS, parseDocument, readDocument } from "../schema/document.ts"
+import { Effect, FileSystem, JsonPointer, Option, Predicate } from "effect"
+import type { HttpClient } from "effect/http"
+import { DOCUMENT_LIMITS, readDocument } from "../schema/document.ts"
 import { UserError } from "../UserError.ts"
+import { download, type DownloadOptions, showUrl } from "./download.ts"
 import { type JsonObject, pathOf, valueAt } from "./references.ts"
+import { mendSlips } from "./slips.ts"
 
 export const DESCRIPTION_LIMITS = { files: 5000, bytes: 2 * DOCUMENT_LIMITS.bytes }
 
@@ -29,43 +30,10 @@ const holdsNames = (key: string) =>
     key
   )
 
-/** Without the user name and the query, which may hold a token. */
-const show = (url: URL) =>
-  url.protocol === "file:" ? fileURLToPath(url) : url.origin + url.pathname
+const show = (url: URL) => (url.protocol === "file:" ? fileURLToPath(url) : showUrl(url))
 
-const download = Effect.fnUntraced(
-  function* (url: URL, redirect: "follow" | "error") {
-    const client = HttpClient.withScope(yield* HttpClient.HttpClient)
-    const response = yield* client
-      .get(url.href)
-      .pipe(Effect.provideService(FetchHttpClient.RequestInit, { redirect }))
-    if (response.status !== 200) {
-      return yield* cannotDownload(url, `the server answered ${Reply.statusLine(response)}`)
-    }
-    const bytes = yield* Reply.read(response, DOCUMENT_LIMITS.bytes)
-    const value = yield* parseDocument(bytes, show(url))
-    return { value, size: bytes.length, url: new URL(response.url) }
-  },
-  Effect.scoped,
-  Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
-  (effect, url) =>
-    effect.pipe(
-      Effect.timeout("60 seconds"),
-      Effect.catchTags({
-        TimeoutError: () => cannotDownload(url, "it took more than 60 seconds"),
-        HttpClientError: (error) => cannotDownload(url, Reply.describeFailure(error))
-      })
-    )
-)
-
-const cannotDownload = (url: URL, cause: string) =>
-  new UserError({
-    message: `Could not download ${show(url)}: ${cause}.`,
-    fix: "Check the address, or save the description to a file and name that."
-  })
-
-const read = Effect.fnUntraced(function* (url: URL, redirect: "follow" | "error") {
-  if (url.protocol !== "file:") return yield* download(url, redirect)
+const read = Effect.fnUntraced(function* (url: URL, options: DownloadOptions) {
+  if (url.protocol !== "file:") return yield* download(url, options)
   const fs = yield* FileSystem.FileSystem
   const value = yield* readDocument(fileURLToPath(url))
   const { size } = yield* Effect.orDie(fs.stat(fileURLToPath(url)))
@@ -77,11 +45,12 @@ const isBeside = Effect.fnUntraced(function* (root: URL, url: URL) {
   if (url.protocol !== "file:") return true
   // A link inside the folder may lead out of it.
   const fs = yield* FileSystem.FileSystem
-  const real = (path: string) => Effect.option(fs.realPath(path))
-  const folder = yield* real(dirname(fileURLToPath(root)))
-  const file = yield* real(fileURLToPath(url))
-  if (folder._tag === "None" || file._tag === "None") return true
-  const path = relative(folder.value, file.value)
+  const real = yield* Effect.option(
+    Effect.all([fs.realPath(dirname(fileURLToPath(root))), fs.realPath(fileURLToPath(url))])
+  )
+  // Reading it will say that it is missing.
+  if (Option.isNone(real)) return true
+  const path = relative(...real.value)
   return !isAbsolute(path) && path.split(sep)[0] !== ".."
 })
 
@@ -118,18 +87,22 @@ interface File {
 
 export const loadDescription = Effect.fn("loadDescription")(function* (
   source: string,
-  options: { readonly allowExternalRefs: boolean }
+  options: { readonly allowExternalRefs: boolean; readonly headers?: DownloadOptions["headers"] }
 ): Effect.fn.Return<Loaded, UserError, FileSystem.FileSystem | HttpClient.HttpClient> {
   const address = /^https?:\/\//i.test(source) ? URL.parse(source) : null
-  const first = yield* read(address ?? pathToFileURL(source), "follow")
+  const { allowExternalRefs, headers = {} } = options
+  const first = yield* read(address ?? pathToFileURL(source), { headers, followRedirects: true })
   const root: File = { ...first, path: [] }
   const files = new Map([[root.url.href, root]])
   const others: JsonObject = {}
   let size = first.size
 
   const open = Effect.fnUntraced(function* (reference: string, from: URL, url: URL) {
-    yield* checkReference(reference, { root: root.url, from, url }, options.allowExternalRefs)
-    const loaded = yield* read(url, options.allowExternalRefs ? "follow" : "error")
+    yield* checkReference(reference, { root: root.url, from, url }, allowExternalRefs)
+    const loaded = yield* read(url, {
+      headers: url.origin === address?.origin ? headers : {},
+      followRedirects: allowExternalRefs
+    })
     size += loaded.size
     if (files.size >= DESCRIPTION_LIMITS.files || size > DESCRIPTION_LIMITS.bytes) {
       return yield* new UserError({
@@ -152,12 +125,13 @@ export const loadDescription = Effect.fn("loadDescription")(function* (
     const { value, file, isNames } = next
     if (!Predicate.isObjectKeyword(value) || visited.has(value)) continue
     visited.add(value)
+    const node = value as JsonObject
+    if (!isNames) mendSlips(node)
     for (const [key, child] of Object.entries(value)) {
       if (Predicate.isObjectKeyword(child) && (isNames || !isOpaque(key))) {
         pending.push({ value: child, file, isNames: !isNames && holdsNames(key) })
       }
     }
-    const node = value as JsonObject
     if (!Predicate.isString(node.$ref)) continue
     const [, location = "", fragment = ""] = /^([^#]*)(.*)$/s.exec(node.$ref) ?? []
     const url = location === "" ? file.url : URL.parse(location, file.url.href)

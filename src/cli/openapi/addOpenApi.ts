@@ -13,7 +13,7 @@ import type { AddOpenApiFlags } from "../commands/add-openapi.ts"
 import type { Report } from "../report.ts"
 import { showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk, count } from "../terminal/style.ts"
-import { askChoice, importOptions, load, suggestName } from "./prepare.ts"
+import { askChoice, choiceFlags, importOptions, load, suggestName } from "./prepare.ts"
 import { listing, summarize } from "./summary.ts"
 
 const USAGE = "create-effect-mcp add-openapi FILE|URL --name NAME"
@@ -68,20 +68,19 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
     return listing(yield* survey(project, { ...given, choice: { ...given.choice, all: true } }))
   }
 
-  const { options, words } = canAsk(flags)
-    ? yield* askChoice(project, given)
-    : { options: given, words: undefined }
-  if (words !== undefined) {
-    const kept = [
-      ...(flags.baseUrl ? ["--base-url", flags.baseUrl] : []),
-      ...(flags.allowExternalRefs ? ["--allow-external-refs"] : [])
-    ]
-    yield* showRepeatCommand(["add-openapi", source, "--name", typed, ...words, ...kept])
-  } else if (flags.source === undefined || flags.name === undefined) {
+  const options = canAsk(flags) ? yield* askChoice(project, given) : given
+  if (options !== given || flags.source === undefined || flags.name === undefined) {
     yield* showRepeatCommand([
-      ...process.argv.slice(2),
-      ...(flags.source === undefined ? [source] : []),
-      ...(flags.name === undefined ? ["--name", typed] : [])
+      "add-openapi",
+      source,
+      "--name",
+      typed,
+      ...choiceFlags(options.choice),
+      ...(options.baseUrl ? ["--base-url", options.baseUrl] : []),
+      // A header is a secret.
+      ...flags.header.flatMap(() => ["--header", "..."]),
+      ...(flags.allowExternalRefs ? ["--allow-external-refs"] : []),
+      ...(flags.dryRun ? ["--dry-run"] : flags.noVerify ? ["--no-verify"] : [])
     ])
   }
 

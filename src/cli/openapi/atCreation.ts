@@ -7,7 +7,7 @@ import { commandLine } from "../../project/shell.ts"
 import { step } from "../../Steps.ts"
 import { dim } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
-import { askChoice, importOptions, load, suggestName } from "./prepare.ts"
+import { askChoice, choiceFlags, importOptions, load, suggestName } from "./prepare.ts"
 import { summarize } from "./summary.ts"
 
 /**
@@ -23,11 +23,11 @@ export const prepareImport = Effect.fnUntraced(function* (
 ) {
   const loaded = yield* load(source, flags)
   const given = yield* importOptions(loaded, yield* suggestName(loaded), flags)
-  const { options, words } = interactive
-    ? yield* askChoice(project, given)
-    : { options: given, words: undefined }
-  if (words !== undefined)
-    yield* Console.log(dim(`The flags for this choice: ${commandLine(words)}\n`))
+  const options = interactive ? yield* askChoice(project, given) : given
+  if (options !== given)
+    yield* Console.log(
+      dim(`The flags for this choice: ${commandLine(choiceFlags(options.choice))}\n`)
+    )
   const { plan } = yield* planImport(project, options)
 
   const write = Effect.gen(function* () {

@@ -9,6 +9,7 @@ export const openApiFlags = {
   readOnly: toggle("read-only", "Take only operations that change nothing, such as GET"),
   all: toggle("all", "Take the operations although there are more than 40"),
   baseUrl: text("base-url", "The API's address, in place of every server in the description"),
+  header: texts("header", 'For downloading the description, such as "Authorization: Bearer TOKEN"'),
   allowExternalRefs: toggle(
     "allow-external-refs",
     "Follow a $ref out of the description's folder, or to the network"

@@ -5,7 +5,7 @@ import { FetchHttpClient } from "effect/http"
 import { parseName, spell, type Spellings } from "../../generate/items/names.ts"
 import { isWebUrl } from "../../kit/openapi/Exchange.ts"
 import type { Operation } from "../../openapi/api.ts"
-import { MAX_UNASKED } from "../../openapi/choice.ts"
+import { type Choice, MAX_UNASKED } from "../../openapi/choice.ts"
 import { type Loaded, loadDescription } from "../../openapi/load.ts"
 import { withoutAccents } from "../../openapi/names.ts"
 import { valueAt } from "../../openapi/references.ts"
@@ -13,15 +13,16 @@ import { type ImportOptions, survey, type Survey } from "../../openapi/survey.ts
 import type { Project } from "../../project/Project.ts"
 import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
+import { parseHeader } from "../serverFlags.ts"
 import { count } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
 import { oneLine } from "./summary.ts"
 
-export const load = (source: string, flags: OpenApiFlags) =>
-  step(
-    "Read the description",
-    Effect.provide(loadDescription(source, flags), FetchHttpClient.layer)
-  )
+export const load = Effect.fnUntraced(function* (source: string, flags: OpenApiFlags) {
+  const headers = Object.fromEntries(yield* Effect.forEach(flags.header, parseHeader))
+  const loading = loadDescription(source, { allowExternalRefs: flags.allowExternalRefs, headers })
+  return yield* step("Read the description", Effect.provide(loading, FetchHttpClient.layer))
+})
 
 /** The first word of the title that says something: "Swagger Petstore 3.0" gives petstore. */
 export const suggestName = ({ document }: Loaded): Effect.Effect<Spellings> => {
@@ -85,17 +86,18 @@ const pick = Effect.fnUntraced(function* ({ chosen, names }: Survey) {
     : { tag: [], operation: picked.map((each) => names.get(each) ?? ""), all: false }
 })
 
-/** Asks which operations to take when there are too many. `words` are the flags that give the same answer. */
+/** Asks which operations to take when there are too many. */
 export const askChoice = Effect.fnUntraced(function* (project: Project, options: ImportOptions) {
   const surveyed = yield* survey(project, options)
-  if (!surveyed.needsChoice) return { options, words: undefined }
-  const choice = { ...surveyed.choice, ...(yield* pick(surveyed)) }
-  const words = [
-    ...(["tag", "operation", "exclude"] as const).flatMap((flag) =>
-      choice[flag].flatMap((word) => [`--${flag}`, word])
-    ),
-    ...(choice.readOnly ? ["--read-only"] : []),
-    ...(choice.all ? ["--all"] : [])
-  ]
-  return { options: { ...options, choice }, words }
+  if (!surveyed.needsChoice) return options
+  return { ...options, choice: { ...surveyed.choice, ...(yield* pick(surveyed)) } }
 })
+
+/** The flags that make this choice. */
+export const choiceFlags = (choice: Choice): ReadonlyArray<string> => [
+  ...(["tag", "operation", "exclude"] as const).flatMap((flag) =>
+    choice[flag].flatMap((word) => [`--${flag}`, word])
+  ),
+  ...(choice.readOnly ? ["--read-only"] : []),
+  ...(choice.all ? ["--all"] : [])
+]

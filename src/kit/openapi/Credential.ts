@@ -48,8 +48,7 @@ export interface Keyring {
   readonly choose: (security: Security) => Effect.Effect<Array<Presented>, ToolRefusal>
   /** Replaces each secret of at least `minLength` characters. */
   readonly redact: (text: string, minLength?: number) => string
-  /** Whether the text is one of the secrets. */
-  readonly holds: (text: string) => boolean
+  readonly isSecret: (text: string) => boolean
 }
 
 /** A variable without the spaces and line ends that come with pasting; "" when it is unset. */
@@ -116,5 +115,5 @@ export const load = Effect.fnUntraced(function* (
     return text.replace(new RegExp(secrets.map(Regex.escape).join("|"), "g"), "<redacted>")
   }
 
-  return { choose, redact, holds: (text) => hidden.has(text) }
+  return { choose, redact, isSecret: (text) => hidden.has(text) }
 })

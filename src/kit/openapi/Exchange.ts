@@ -2,10 +2,15 @@
 import { Clock, Duration, Effect, Option, Result, type Scope } from "effect"
 import { FetchHttpClient, Headers, HttpBody, HttpClient, HttpClientRequest } from "effect/http"
 import type { HttpClientError, HttpClientResponse } from "effect/http"
-import type { Keyring } from "./Credential.ts"
 
 type Request = HttpClientRequest.HttpClientRequest
 type Response = HttpClientResponse.HttpClientResponse
+
+export interface Options {
+  /** Tells which query values must not reach another origin. */
+  readonly isSecret?: (text: string) => boolean
+  readonly followRedirects?: boolean
+}
 
 const maxRedirects = 5
 const maxRetries = 2
@@ -17,7 +22,7 @@ export const isWebUrl = (url: URL): boolean =>
   /^https?:$/.test(url.protocol) && url.username === "" && url.password === ""
 
 // Effect's followRedirects would take an API key in a header of its own to any origin.
-const redirected = (request: Request, response: Response, keyring: Keyring) => {
+const redirected = (request: Request, response: Response, { isSecret }: Options) => {
   const { status, headers } = response
   if (![301, 302, 303, 307, 308].includes(status) || !headers.location) return undefined
   const url = URL.parse(headers.location, request.url)
@@ -29,7 +34,7 @@ const redirected = (request: Request, response: Response, keyring: Keyring) => {
     url.search = url.search
       .slice(1)
       .split("&")
-      .filter((pair) => !keyring.holds(new URLSearchParams(pair).values().next().value ?? ""))
+      .filter((pair) => !isSecret?.(new URLSearchParams(pair).values().next().value ?? ""))
       .join("&")
     next = HttpClientRequest.updateHeaders(request, (all) =>
       Headers.fromInput({ accept: all.accept, "content-type": all["content-type"] })
@@ -56,14 +61,15 @@ export const send = Effect.fnUntraced(
   function* (
     client: HttpClient.HttpClient,
     first: Request,
-    keyring: Keyring
+    options: Options
   ): Effect.fn.Return<Response, HttpClientError.HttpClientError, Scope.Scope> {
     let request = first
     let redirects = 0
     let retries = 0
     while (true) {
       const response = yield* HttpClient.withScope(client).execute(request)
-      const next = redirected(request, response, keyring)
+      const next =
+        options.followRedirects === false ? undefined : redirected(request, response, options)
       if (next !== undefined && redirects++ < maxRedirects) {
         request = next
         continue

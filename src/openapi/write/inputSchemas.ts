@@ -3,21 +3,23 @@ import { Struct } from "effect"
 import { type Printed, printSchemas } from "../../schema/print.ts"
 import type { Api, Call } from "../api.ts"
 import { ownSchemas } from "../body.ts"
+import type { JsonObject } from "../references.ts"
 
-const inputsOf = ({ body, inputs }: Call) => [
-  ...inputs,
-  ...(body ? [{ ...body, name: "body" }] : [])
-]
+interface Field {
+  readonly name: string
+  readonly required: boolean
+  readonly schema: JsonObject
+}
 
-const inputSchema = (call: Call, isUnusable: (input: string) => boolean) => ({
+interface Root {
+  readonly at: string
+  readonly fields: ReadonlyArray<Field>
+}
+
+const objectOf = (fields: ReadonlyArray<Field>) => ({
   type: "object",
-  properties: Object.fromEntries(
-    inputsOf(call).map(({ name, schema }) => [
-      name,
-      isUnusable(name) ? Struct.pick(schema, ["type", "description"]) : schema
-    ])
-  ),
-  required: inputsOf(call).flatMap(({ name, required }) => (required ? name : [])),
+  properties: Object.fromEntries(fields.map(({ name, schema }) => [name, schema])),
+  required: fields.flatMap(({ name, required }) => (required ? name : [])),
   additionalProperties: false
 })
 
@@ -26,12 +28,9 @@ export const printInputs = (
   calls: ReadonlyArray<{ readonly name: string; readonly call: Call }>,
   reserved: ReadonlyArray<string>
 ): Printed => {
-  const print = (isUnusable: (tool: number, input: string) => boolean) =>
+  const print = (roots: ReadonlyArray<Root>) =>
     printSchemas(
-      calls.map(({ call, name }, index) => ({
-        schema: inputSchema(call, (input) => isUnusable(index, input)),
-        at: name
-      })),
+      roots.map(({ at, fields }) => ({ at, schema: objectOf(fields) })),
       {
         document: { ...api.document, ...ownSchemas },
         // The API applies its own defaults: one filled into a PATCH would overwrite data.
@@ -42,20 +41,39 @@ export const printInputs = (
         reserved
       }
     )
-  const first = print(() => false)
-  // The printer drops a key whose schema takes no value, such as `enum: []`. That is a slip in the description.
-  const dropped = calls.map(({ call }, index) => {
-    const keys = new Set(first.schemas[index]?.keys)
-    return inputsOf(call).flatMap(({ name }) => (keys.has(name) ? [] : name))
+  const roots = calls.map(({ call: { body, inputs }, name }): Root => ({
+    at: name,
+    fields: [...inputs, ...(body ? [{ ...body, name: "body" }] : [])]
+  }))
+  const printed = print(roots)
+
+  // An input that no value fits is a slip in the description. The printer leaves out an optional one.
+  const suspects = roots.filter(({ fields }, index) => {
+    const { code = "", keys = [] } = printed.schemas[index] ?? {}
+    return keys.length < fields.length || code.includes("Schema.Never")
   })
-  const loosened = calls.flatMap(({ name }, index) =>
-    (dropped[index] ?? []).map((input) => ({
-      at: `${name}/properties/${input}`,
-      keyword: "schema",
-      reason: "no value fits it, so only its type is checked"
+  const asOptional = print(
+    suspects.map(({ at, fields }) => ({
+      at,
+      fields: fields.map((field) => ({ ...field, required: false }))
     }))
   )
-  if (loosened.length === 0) return first
-  const second = print((index, input) => dropped[index]?.includes(input) ?? false)
-  return { ...second, loosened: [...second.loosened, ...loosened] }
+  const unusable = new Map(
+    suspects.flatMap(({ at, fields }, index) =>
+      fields
+        .filter(({ name }) => !asOptional.schemas[index]?.keys.includes(name))
+        .map((field) => [field, at] as const)
+    )
+  )
+  if (unusable.size === 0) return printed
+
+  const loosen = (field: Field): Field =>
+    unusable.has(field) ? { ...field, schema: Struct.pick(field.schema, ["description"]) } : field
+  const mended = print(roots.map(({ at, fields }) => ({ at, fields: fields.map(loosen) })))
+  const loosened = [...unusable].map(([field, at]) => ({
+    at: `${at}/properties/${field.name}`,
+    keyword: "schema",
+    reason: "no value fits it, so any is accepted"
+  }))
+  return { ...mended, loosened: [...mended.loosened, ...loosened] }
 }

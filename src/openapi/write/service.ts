@@ -76,7 +76,7 @@ export const settingsOf = (api: Api, name: Spellings): Array<Setting> => [
   ...api.credentials.flatMap((credential) =>
     credential.variables.map((variable, index) => ({
       name: variable,
-      description: `${name.sentence}: ${purposesOf(credential)[index]}`
+      description: `${name.sentence}: ${purposesOf(credential)[index]} (secret)`
     }))
   )
 ]

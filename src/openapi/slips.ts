@@ -1,0 +1,33 @@
+import { Predicate } from "effect"
+import type { JsonObject } from "./references.ts"
+
+const convert = (type: unknown, member: unknown): unknown => {
+  if (type === "string" && (Predicate.isNumber(member) || Predicate.isBoolean(member)))
+    return String(member)
+  const isScalarType = type === "integer" || type === "number" || type === "boolean"
+  const isSpelled =
+    Predicate.isString(member) && /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(member)
+  return isScalarType && isSpelled ? JSON.parse(member) : member
+}
+
+/**
+ * Mends, in place, mistakes that are common in published descriptions and whose meaning is plain.
+ * Read as written, each would refuse every value, and the tool could never be called.
+ */
+export const mendSlips = (schema: JsonObject): void => {
+  const { enum: members, items, pattern, type } = schema
+  if (Array.isArray(members)) {
+    const belongsToItems = type === "array" && !members.some(Array.isArray)
+    if (belongsToItems && Predicate.isObject(items) && !("enum" in items || "$ref" in items)) {
+      schema.items = { ...items, enum: members }
+    }
+    if (belongsToItems || members.length === 0) delete schema.enum
+    else schema.enum = members.map((member) => convert(type, member))
+  }
+  // A JavaScript literal. JSON Schema has no flags, so a pattern with one is dropped.
+  const literal = Predicate.isString(pattern) ? /^\/(\^.*)\/([a-z]*)$/s.exec(pattern) : null
+  if (literal !== null) {
+    if (/[ims]/.test(literal[2] ?? "")) delete schema.pattern
+    else schema.pattern = literal[1]
+  }
+}
