@@ -24,9 +24,20 @@ const describeApi = (operations: number): object => {
       }
     }
     const requestBody = { required: true, content: { "application/json": { schema: ref("Item") } } }
-    const parameters = ["search", "after", "order"].map((name) => ({ name, in: "query", schema: text }))
-    const operation = (verb: string, rest?: object) => ({ operationId: `${verb}Item${n}`, summary: `${verb} an item`, ...rest })
-    paths[`/items${n}`] = { get: operation("find", { parameters }), post: operation("add", { requestBody }) }
+    const parameters = ["search", "after", "order"].map((name) => ({
+      name,
+      in: "query",
+      schema: text
+    }))
+    const operation = (verb: string, rest?: object) => ({
+      operationId: `${verb}Item${n}`,
+      summary: `${verb} an item`,
+      ...rest
+    })
+    paths[`/items${n}`] = {
+      get: operation("find", { parameters }),
+      post: operation("add", { requestBody })
+    }
     paths[`/items${n}/{id}`] = {
       parameters: [{ name: "id", in: "path", required: true, schema: text }],
       get: operation("get"),
@@ -34,7 +45,12 @@ const describeApi = (operations: number): object => {
       delete: operation("delete")
     }
   }
-  return { openapi: "3.1.0", info: { title: "Items", version: "1" }, paths, components: { schemas } }
+  return {
+    openapi: "3.1.0",
+    info: { title: "Items", version: "1" },
+    paths,
+    components: { schemas }
+  }
 }
 
 const REPORT_MEMORY = `import { writeFileSync } from "node:fs"
@@ -46,7 +62,17 @@ export const openapi: Scenario = async (bench) => {
   const results: Array<Row> = []
   for (const operations of [250, 1000, 2500]) {
     const file = bench.write(folder, `${operations}.json`, JSON.stringify(describeApi(operations)))
-    const args = ["--import", preload, bench.bin, "add-openapi", file, "--name", "items", "--all", "--no-verify"]
+    const args = [
+      "--import",
+      preload,
+      bench.bin,
+      "add-openapi",
+      file,
+      "--name",
+      "items",
+      "--all",
+      "--no-verify"
+    ]
     const millis: Array<number> = []
     const megabytes: Array<number> = []
     for (let round = 0; round < 3; round++) {
@@ -55,7 +81,10 @@ export const openapi: Scenario = async (bench) => {
       megabytes.push(Number(readFileSync(`${cwd}/peak-memory`, "utf8")) / 1024)
     }
     const measure = `add-openapi --no-verify, ${operations} operations`
-    results.push(...rows(measure, "ms", { ours: millis }), ...rows(`${measure}: peak memory`, "MB", { ours: megabytes }))
+    results.push(
+      ...rows(measure, "ms", { ours: millis }),
+      ...rows(`${measure}: peak memory`, "MB", { ours: megabytes })
+    )
   }
   return results
 }

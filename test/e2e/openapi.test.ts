@@ -1,16 +1,27 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { existsSync, readdirSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { Client } from "@modelcontextprotocol/client"
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import { describe, expect, inject, it, onTestFinished } from "vitest"
 import { answer, answerJson, listen } from "../kit/openapi/loopback.ts"
-import { compareWithAjv } from "../openapi/differential.ts"
+import { compareWithAjv, readPlainly } from "../openapi/differential.ts"
 import { fixture } from "../openapi/support.ts"
-import { CHECKOUT, cli, exec, makeProject, readText, runScript, succeed, writeText } from "../support/cli.ts"
+import {
+  CHECKOUT,
+  cli,
+  exec,
+  makeProject,
+  readText,
+  runScript,
+  succeed,
+  writeText
+} from "../support/cli.ts"
 import { codeBlocks } from "../support/markdown.ts"
 
 const add = async (cwd: string, file: string, name: string, ...flags: Array<string>) =>
-  JSON.parse((await succeed(cli(["add-openapi", file, "--name", name, "--json", ...flags], { cwd }))).stdout)
+  JSON.parse(
+    (await succeed(cli(["add-openapi", file, "--name", name, "--json", ...flags], { cwd }))).stdout
+  )
 
 /** The project's tests include the audit and the probe of its build. */
 const expectSound = async (root: string) => {
@@ -23,50 +34,97 @@ it("imports the tricky documents and the manual's example, and serves them to th
   const manual = readText(CHECKOUT, "docs/openapi.md")
   writeText(root, "shelter.yaml", codeBlocks(manual, "yaml")[0]!)
   const script = `set -e\ncreate-effect-mcp() { "$NODE" "$BIN" "$@" --no-verify; }\n${codeBlocks(manual, "sh").join("")}`
-  await succeed(exec("bash", ["-c", script], { cwd: root, env: { NODE: process.execPath, BIN: inject("bin") } }))
+  await succeed(
+    exec("bash", ["-c", script], { cwd: root, env: { NODE: process.execPath, BIN: inject("bin") } })
+  )
   expect(readText(root, "src/tools/list-pets.ts")).toBe(codeBlocks(manual, "ts")[0])
 
   await add(root, fixture("swagger.json"), "library", "--no-verify")
   await add(root, fixture("split/openapi.yaml"), "garden", "--no-verify")
   const result = await add(root, fixture("tricky.yaml"), "tricky")
-  expect(result).toMatchObject({ verified: true, skipped: { length: 2 }, loosened: { length: 3 } })
+  expect(result.verified).toBe(true)
+  expect(result.skipped).toMatchObject([
+    { operation: "traceNote" },
+    { operation: "brokenReference" }
+  ])
+  expect(result.loosened).toContainEqual(expect.objectContaining({ keyword: "not" }))
   await expectSound(root)
 
   const png = Buffer.of(137, 80, 78, 71)
   const api = await listen((response, request, count) =>
-    (request.target.includes("files") ? answer(200, { "content-type": "image/png" }, png) : answerJson('[{"unlisted":1}]'))(response, request, count)
+    (request.target.includes("files")
+      ? answer(200, { "content-type": "image/png" }, png)
+      : answerJson('[{"unlisted":1}]'))(response, request, count)
   )
   const client = new Client({ name: "test", version: "1.0.0" })
   const env = { TRICKY_BASE_URL: api.url, TRICKY_TOKEN: "a-token", LIBRARY_BASE_URL: api.url }
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [join(root, "dist/main.js")], env }))
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [join(root, "dist/main.js")], env })
+  )
   onTestFinished(() => client.close())
-  const call = (name: string, input: Record<string, unknown>) => client.callTool({ name, arguments: input })
+  const call = (name: string, input: Record<string, unknown>) =>
+    client.callTool({ name, arguments: input })
 
   const { tools } = await client.listTools()
   expect(tools.find(({ name }) => name === "list_notes")).toMatchObject({
-    description: "List notes\n\nEnds a comment */ and a string \" ' ` ${process.exit(3)} {{x}} \\ \u2028 日本語",
+    description:
+      "List notes\n\nEnds a comment */ and a string \" ' ` ${process.exit(3)} {{x}} \\ \u2028 日本語",
     annotations: { readOnlyHint: true, destructiveHint: false },
-    inputSchema: { properties: { limit: { exclusiveMinimum: 0, maximum: 100, default: 20 }, DateCreated: { format: "date" } } }
+    inputSchema: {
+      properties: {
+        limit: { exclusiveMinimum: 0, maximum: 100, default: 20 },
+        DateCreated: { format: "date" }
+      }
+    }
   })
-  expect(await call("list_notes", { DateCreated_lt: "2030-01-01", tags: ["red", "green"], proto: "p" })).toMatchObject({
+  expect(
+    await call("list_notes", { DateCreated_lt: "2030-01-01", tags: ["red", "green"], proto: "p" })
+  ).toMatchObject({
     structuredContent: { result: [{ unlisted: 1 }] }
   })
-  await call("update_note", { id: "a/b", id_cookie: "c", "x-trace": 7, body: { title: "t", due: null } })
-  expect(await call("get_notes_id_files_name_format", { id: "1", name: "a", format: "png" })).toMatchObject({
+  await call("update_note", {
+    id: "a/b",
+    id_cookie: "c",
+    "x-trace": 7,
+    body: { title: "t", due: null }
+  })
+  expect(
+    await call("get_notes_id_files_name_format", { id: "1", name: "a", format: "png" })
+  ).toMatchObject({
     content: [{ type: "image", data: png.toString("base64") }]
   })
-  expect(JSON.stringify(await call("find_books", {}))).toMatch(/LIBRARY_LOGIN_USERNAME.*"isError":true/)
-  expect(api.received.map(({ body, headers, method, target }) => [method, target, headers.authorization, headers.cookie, String(body)])).toEqual([
-    ["GET", "/notes?DateCreated%3C=2030-01-01&tags=red,green&__proto__=p", "Bearer a-token", undefined, ""],
+  expect(JSON.stringify(await call("find_books", {}))).toMatch(
+    /LIBRARY_LOGIN_USERNAME.*"isError":true/
+  )
+  expect(
+    api.received.map(({ body, headers, method, target }) => [
+      method,
+      target,
+      headers.authorization,
+      headers.cookie,
+      String(body)
+    ])
+  ).toEqual([
+    [
+      "GET",
+      "/notes?DateCreated%3C=2030-01-01&tags=red,green&__proto__=p",
+      "Bearer a-token",
+      undefined,
+      ""
+    ],
     ["PATCH", "/notes/a%2Fb", "Bearer a-token", "id=c", '{"title":"t","due":null}'],
     ["GET", "/notes/1/files/a.png", undefined, undefined, ""]
   ])
 })
 
 const folder = resolve(CHECKOUT, process.env.OPENAPI_DOCUMENTS ?? "../shared/openapi")
-const documents = existsSync(folder) ? readdirSync(folder).filter((name) => /\.(json|ya?ml)$/.test(name)) : []
+const documents = existsSync(folder)
+  ? readdirSync(folder).filter((name) => /\.(json|ya?ml)$/.test(name))
+  : []
 if (documents.length === 0) {
-  process.stderr.write(`Skipping real API descriptions: there are none in ${folder}. Set OPENAPI_DOCUMENTS to a folder of them.\n`)
+  process.stderr.write(
+    `Skipping real API descriptions: there are none in ${folder}. Set OPENAPI_DOCUMENTS to a folder of them.\n`
+  )
 }
 
 describe.skipIf(documents.length === 0)("real descriptions", () => {
@@ -74,9 +132,12 @@ describe.skipIf(documents.length === 0)("real descriptions", () => {
     const root = await makeProject("--template", "empty")
     const file = join(folder, name)
     const { skipped, tools } = await add(root, file, "api", "--all", "--no-verify")
-    const operationIds = readFileSync(file, "utf8").match(/\boperationId"?:/g) ?? []
+    const paths = readPlainly(file).paths as Record<string, object>
+    const methods = Object.values(paths)
+      .flatMap(Object.keys)
+      .filter((key) => /^(get|put|post|delete|options|head|patch)$/.test(key))
     expect(skipped).toEqual([])
-    expect(tools.length).toBeGreaterThanOrEqual(Math.max(1, operationIds.length))
+    expect(tools).toHaveLength(methods.length)
     await expectSound(root)
   })
 

@@ -11,7 +11,10 @@ import { apiOf, callOf, fixture, load } from "./support.ts"
 const tricky = await load(fixture("tricky.yaml"))
 
 const only = async (operation: object, rest: object = {}, path = "/a") =>
-  callOf(await apiOf({ paths: { [path]: { post: { operationId: "a", ...operation } } }, ...rest }), "a")
+  callOf(
+    await apiOf({ paths: { [path]: { post: { operationId: "a", ...operation } } }, ...rest }),
+    "a"
+  )
 
 it("writes schemas that agree with Ajv's reading of the originals", async () => {
   const verdicts = await compareWithAjv(fixture("tricky.yaml"), 200)
@@ -20,15 +23,45 @@ it("writes schemas that agree with Ajv's reading of the originals", async () => 
 
 describe("names", () => {
   const namesOf = (api: typeof tricky, naming: Partial<Parameters<typeof nameTools>[1]> = {}) => [
-    ...Effect.runSync(nameTools(api.operations, { api: spell("pets"), serverName: "", earlier: new Map(), inUse: new Set(), ...naming })).values()
+    ...Effect.runSync(
+      nameTools(api.operations, {
+        api: spell("pets"),
+        serverName: "",
+        earlier: new Map(),
+        inUse: new Set(),
+        ...naming
+      })
+    ).values()
   ]
   const withIds = (...ids: Array<string>) =>
-    apiOf({ paths: Object.fromEntries(ids.map((operationId, index) => [`/p${index}`, { get: { operationId } }])) })
+    apiOf({
+      paths: Object.fromEntries(
+        ids.map((operationId, index) => [`/p${index}`, { get: { operationId } }])
+      )
+    })
 
   it("gives every operation a name of its own that a file and a client can take", async () => {
-    const api = await withIds("getHTTPStatus", "get-http-status", "getHTTPStatus", "repos/créer", "2fa", "index", "con", "列出", "search")
+    const api = await withIds(
+      "getHTTPStatus",
+      "get-http-status",
+      "getHTTPStatus",
+      "repos/créer",
+      "2fa",
+      "index",
+      "con",
+      "列出",
+      "search"
+    )
     expect(namesOf(api, { inUse: new Set(["search"]) })).toEqual([
-      "get_http_status", "get_http_status_2", "get_p2", "repos_creer", "pets_2fa", "pets_index", "pets_con", "get_p7", "pets_search"
+      "get_http_status",
+      "get_http_status_2",
+      "get_p2",
+      "repos_creer",
+      "pets_2fa",
+      "pets_index",
+      "pets_con",
+      "get_p7",
+      "pets_search"
     ])
   })
 
@@ -38,24 +71,44 @@ describe("names", () => {
     expect(names.map((name) => name.length)).toEqual([46, 46])
     expect(names[0]).not.toBe(names[1])
     expect(namesOf(api, { serverName: "x".repeat(20) })[0]).toHaveLength(37)
-    expect(namesOf(api, { earlier: new Map([[api.operations[0]!.id, "mine"]]) })).toEqual(["mine", names[1]])
+    expect(namesOf(api, { earlier: new Map([[api.operations[0]!.id, "mine"]]) })).toEqual([
+      "mine",
+      names[1]
+    ])
   })
 
   it("renames inputs that clash or that clients reject, and keeps their names on the wire", async () => {
     const names = ["a[b]", "a_b", "body", "At<=", "$top", "toString", "名前", "id"]
     const call = await only(
-      { parameters: names.map((name) => ({ name, in: "query" })), requestBody: { content: { "application/json": {} } } },
+      {
+        parameters: names.map((name) => ({ name, in: "query" })),
+        requestBody: { content: { "application/json": {} } }
+      },
       {},
       "/{id}"
     )
-    expect(call.inputs.map(({ name }) => name)).toEqual(["id", "a_b_query", "a_b", "body_query", "At_lte", "top", "toString_query", "value_query", "id_query"])
+    expect(call.inputs.map(({ name }) => name)).toEqual([
+      "id",
+      "a_b_query",
+      "a_b",
+      "body_query",
+      "At_lte",
+      "top",
+      "toString_query",
+      "value_query",
+      "id_query"
+    ])
     expect(call.inputs.map(({ wireName }) => wireName)).toEqual(["id", ...names])
   })
 })
 
 describe("operations", () => {
   it("gives a reason for each one that cannot become a tool", () => {
-    expect(tricky.operations.flatMap(({ call, id }) => (Result.isFailure(call) ? `${id}: ${call.failure}` : []))).toEqual([
+    expect(
+      tricky.operations.flatMap(({ call, id }) =>
+        Result.isFailure(call) ? `${id}: ${call.failure}` : []
+      )
+    ).toEqual([
       "traceNote: the method TRACE is not supported",
       "brokenReference: the reference #/components/parameters/Missing leads nowhere"
     ])
@@ -68,7 +121,10 @@ describe("operations", () => {
       accept: "image/png, application/pdf",
       security: []
     })
-    const api = await apiOf({ paths: { "/a": { get: {}, servers: [{ url: "https://own.test" }] } } }, "https://set.test")
+    const api = await apiOf(
+      { paths: { "/a": { get: {}, servers: [{ url: "https://own.test" }] } } },
+      "https://set.test"
+    )
     expect([api.server, callOf(api, "GET /a").server]).toEqual(["https://set.test", undefined])
   })
 
@@ -76,38 +132,68 @@ describe("operations", () => {
     const call = callOf(tricky, "listNotes")
     expect(call.inputs.map(({ wireName }) => wireName)).not.toContain("key")
     expect(call.security).toEqual([["token", "apiKey"], ["token"], ["apiKey", "session"]])
-    const undeclared = await only({ parameters: [{ name: "authorization", in: "header", required: true }] })
+    const undeclared = await only({
+      parameters: [{ name: "authorization", in: "header", required: true }]
+    })
     expect(undeclared).toMatchObject({ inputs: [], security: [["Authorization header"]] })
   })
 
   it("sends a scheme that is defined and never required, if it is set", async () => {
     const components = { securitySchemes: { key: { type: "apiKey", in: "header", name: "X-Key" } } }
-    expect((await apiOf({ paths: { "/a": { get: {} } }, components })).security).toEqual([["key"], []])
+    expect((await apiOf({ paths: { "/a": { get: {} } }, components })).security).toEqual([
+      ["key"],
+      []
+    ])
   })
 
   it.each([
-    [{ "text/xml": {}, "application/x-www-form-urlencoded": {}, "application/json": {} }, "json(input.body)"],
+    [
+      { "text/xml": {}, "application/x-www-form-urlencoded": {}, "application/json": {} },
+      "json(input.body)"
+    ],
     [{ "*/*": { schema: { type: "object" } } }, "json(input.body)"],
     [{ "application/xml": { schema: { type: "object" } } }, 'text(input.body, "application/xml")'],
     [{ "image/*": {} }, "binary(input.body)"],
-    [{ "image/jpeg": { schema: { type: "string", format: "byte" } } }, 'text(input.body, "image/jpeg")'],
-    [{ "multipart/form-data": { schema: { properties: { f: {} } } } }, "multipart(input.body, { f: { file: true } })"]
+    [
+      { "image/jpeg": { schema: { type: "string", format: "byte" } } },
+      'text(input.body, "image/jpeg")'
+    ],
+    [
+      { "multipart/form-data": { schema: { properties: { f: {} } } } },
+      "multipart(input.body, { f: { file: true } })"
+    ]
   ])("encodes %j with %s", async (content, source) => {
-    expect(printRequest(await only({ requestBody: { content } })).code).toContain(`body: Body.${source}`)
+    expect(printRequest(await only({ requestBody: { content } })).code).toContain(
+      `body: Body.${source}`
+    )
   })
 
   it("keeps an input that no value fits, and reports it", async () => {
     const schema = { allOf: [{ type: "string" }, { type: "integer" }] }
-    const call = await only({ parameters: [{ name: "x", in: "query", schema }, { name: "y", in: "query", required: true, schema }] })
+    const call = await only({
+      parameters: [
+        { name: "x", in: "query", schema },
+        { name: "y", in: "query", required: true, schema }
+      ]
+    })
     const { loosened, schemas } = printInputs(tricky, [{ name: "a", call }], [])
     expect(schemas[0]?.accepts({ x: 1, y: "a" })).toBe(true)
     expect(loosened.map(({ at }) => at)).toEqual(["a/properties/x", "a/properties/y"])
   })
 
   it.each([
-    [{ type: "array", items: {}, enum: ["a"] }, { type: "array", items: { enum: ["a"] } }],
-    [{ type: "integer", enum: ["1", 2] }, { type: "integer", enum: [1, 2] }],
-    [{ type: "string", enum: [1, null] }, { type: "string", enum: ["1", null] }],
+    [
+      { type: "array", items: {}, enum: ["a"] },
+      { type: "array", items: { enum: ["a"] } }
+    ],
+    [
+      { type: "integer", enum: ["1", 2] },
+      { type: "integer", enum: [1, 2] }
+    ],
+    [
+      { type: "string", enum: [1, null] },
+      { type: "string", enum: ["1", null] }
+    ],
     [{ enum: [], pattern: "/^a$/" }, { pattern: "^a$" }],
     [{ pattern: "/a/" }, { pattern: "/a/" }]
   ])("reads %j as %j", (schema, mended) => {
@@ -127,14 +213,24 @@ describe("Swagger 2.0", async () => {
     })
     expect(callOf(api, "borrowBook")).toMatchObject({
       inputs: [{ name: "isbn", schema: { type: "integer" } }],
-      body: { encoder: "form", required: true, options: [{ days: { explode: false } }], schema: { required: ["reader"] } }
+      body: {
+        encoder: "form",
+        required: true,
+        options: [{ days: { explode: false } }],
+        schema: { required: ["reader"] }
+      }
     })
-    expect(callOf(api, "scanBook").body).toMatchObject({ encoder: "multipart", options: [{ scan: { file: true } }] })
+    expect(callOf(api, "scanBook").body).toMatchObject({
+      encoder: "multipart",
+      options: [{ scan: { file: true } }]
+    })
   })
 
   it("follows definitions, with x-nullable", () => {
     const [schema] = printInputs(api, [{ name: "a", call: callOf(api, "addBook") }], []).schemas
-    expect(schema?.accepts({ body: { title: "a", sequel: { title: "b", subtitle: null } } })).toBe(true)
+    expect(schema?.accepts({ body: { title: "a", sequel: { title: "b", subtitle: null } } })).toBe(
+      true
+    )
     expect(schema?.accepts({ body: { title: "a", sequel: {} } })).toBe(false)
   })
 })

@@ -8,7 +8,15 @@ import { spell } from "../../src/generate/items/names.ts"
 import { serviceItem } from "../../src/openapi/write/service.ts"
 import { writeTools } from "../../src/openapi/write/tools.ts"
 import { awkwardText } from "../schema/support.ts"
-import { cli, makeProject, readText, readTree, succeed, tempDir, writeText } from "../support/cli.ts"
+import {
+  cli,
+  makeProject,
+  readText,
+  readTree,
+  succeed,
+  tempDir,
+  writeText
+} from "../support/cli.ts"
 import { apiOf, callOf, fixture } from "./support.ts"
 
 const save = (document: object): string => {
@@ -18,29 +26,66 @@ const save = (document: object): string => {
 }
 
 const add = async (cwd: string, file: string, ...flags: Array<string>) =>
-  JSON.parse((await cli(["add-openapi", file, "--name", "pets", "--no-verify", "--json", ...flags], { cwd })).stdout)
+  JSON.parse(
+    (await cli(["add-openapi", file, "--name", "pets", "--no-verify", "--json", ...flags], { cwd }))
+      .stdout
+  )
 
 const statuses = (result: { tools: Array<{ name: string; status: string }> }) =>
   Object.fromEntries(result.tools.map(({ name, status }) => [name, status]))
 
 describe.concurrent("add-openapi", () => {
   it("lists operations outside a project, by any spelling of a tag or an id", async () => {
-    const flags = ["--list", "--tag", "notes", "--operation", "Upload,2fa", "--exclude", "update-note"]
-    const { stdout } = await succeed(cli(["add-openapi", fixture("tricky.yaml"), ...flags], { cwd: tempDir() }))
-    expect(stdout.match(/^\w+(?= +[A-Z]+ \/)/gm)).toEqual(["list_notes", "note", "upload", "tricky_2fa"])
+    const flags = [
+      "--list",
+      "--tag",
+      "notes",
+      "--operation",
+      "Upload,2fa",
+      "--exclude",
+      "update-note"
+    ]
+    const { stdout } = await succeed(
+      cli(["add-openapi", fixture("tricky.yaml"), ...flags], { cwd: tempDir() })
+    )
+    expect(stdout.match(/^\w+(?= +[A-Z]+ \/)/gm)).toEqual([
+      "list_notes",
+      "note",
+      "upload",
+      "tricky_2fa"
+    ])
   })
 
   it("writes nothing for too many operations or an unknown tag, and remembers a choice", async () => {
     const root = await makeProject("--template", "empty")
     const paths = (amount: number) =>
-      Object.fromEntries(Array.from({ length: amount }, (_, n) => [`/p${n}`, { [n % 20 === 0 ? "get" : "post"]: { tags: ["all"] } }]))
+      Object.fromEntries(
+        Array.from({ length: amount }, (_, n) => [
+          `/p${n}`,
+          { [n % 20 === 0 ? "get" : "post"]: { tags: ["all"] } }
+        ])
+      )
     const before = readTree(root)
     expect((await add(root, save({ paths: paths(41) }))).error.fix).toContain("--all")
-    expect((await add(root, save({ paths: paths(2) }), "--tag", "none")).error.fix).toBe("It has: all")
+    expect((await add(root, save({ paths: paths(2) }), "--tag", "none")).error.fix).toBe(
+      "It has: all"
+    )
     expect(readTree(root)).toEqual(before)
 
-    await add(root, save({ paths: paths(41) }), "--read-only", "--exclude", "get_p20", "--base-url", "https://set.test")
-    expect(statuses(await add(root, save({ paths: paths(61) })))).toEqual({ get_p0: "unchanged", get_p40: "unchanged", get_p60: "added" })
+    await add(
+      root,
+      save({ paths: paths(41) }),
+      "--read-only",
+      "--exclude",
+      "get_p20",
+      "--base-url",
+      "https://set.test"
+    )
+    expect(statuses(await add(root, save({ paths: paths(61) })))).toEqual({
+      get_p0: "unchanged",
+      get_p40: "unchanged",
+      get_p60: "added"
+    })
     expect(readText(root, "src/services/pets.ts")).toContain("https://set.test")
   })
 
@@ -49,14 +94,25 @@ describe.concurrent("add-openapi", () => {
     const version = (summary: string, schemas: Record<string, string>) => ({
       paths: Object.fromEntries(
         Object.entries(schemas).map(([operationId, name]) => {
-          const content = { "application/json": { schema: { $ref: `#/components/schemas/${name}` } } }
+          const content = {
+            "application/json": { schema: { $ref: `#/components/schemas/${name}` } }
+          }
           return [`/${operationId}`, { post: { operationId, summary, requestBody: { content } } }]
         })
       ),
-      components: { schemas: Object.fromEntries(Object.values(schemas).map((name) => [name, { properties: { a: { type: "string" } } }])) }
+      components: {
+        schemas: Object.fromEntries(
+          Object.values(schemas).map((name) => [name, { properties: { a: { type: "string" } } }])
+        )
+      }
     })
-    const first = save(version("Old", { plain: "A", edited: "B", gone: "C", removed: "D", currentTime: "D" }))
-    expect(statuses(await add(root, first))).toMatchObject({ plain: "added", pets_current_time: "added" })
+    const first = save(
+      version("Old", { plain: "A", edited: "B", gone: "C", removed: "D", currentTime: "D" })
+    )
+    expect(statuses(await add(root, first))).toMatchObject({
+      plain: "added",
+      pets_current_time: "added"
+    })
     const once = readTree(root)
     await add(root, first)
     expect(readTree(root)).toEqual(once)
@@ -64,18 +120,34 @@ describe.concurrent("add-openapi", () => {
     const mine = `${readText(root, "src/tools/edited.ts")}// mine\n`
     writeText(root, "src/tools/edited.ts", mine)
     await succeed(cli(["remove", "tool", "removed", "--no-verify"], { cwd: root }))
-    const second = save(version("New", { plain: "E", edited: "E", removed: "D", currentTime: "D", fresh: "E" }))
+    const second = save(
+      version("New", { plain: "E", edited: "E", removed: "D", currentTime: "D", fresh: "E" })
+    )
     const result = await add(root, second)
 
-    expect(statuses(result)).toEqual({ plain: "updated", edited: "kept", pets_current_time: "updated", fresh: "added" })
-    expect(result).toMatchObject({ kept: [{ path: "src/tools/edited.ts", outdated: true }], gone: ["gone"], removed: ["removed"] })
+    expect(statuses(result)).toEqual({
+      plain: "updated",
+      edited: "kept",
+      pets_current_time: "updated",
+      fresh: "added"
+    })
+    expect(result).toMatchObject({
+      kept: [{ path: "src/tools/edited.ts", outdated: true }],
+      gone: ["gone"],
+      removed: ["removed"]
+    })
     expect(readText(root, "src/tools/edited.ts")).toBe(mine)
     expect(readText(root, "src/tools/plain.ts")).toContain('"New"')
     // B and C stay for the tools that stay.
-    expect([..."abcde"].filter((name) => existsSync(join(root, `src/schemas/pets/${name}.ts`)))).toEqual([..."bcde"])
+    expect(
+      [..."abcde"].filter((name) => existsSync(join(root, `src/schemas/pets/${name}.ts`)))
+    ).toEqual([..."bcde"])
 
     rmSync(join(root, "src/tools/edited.ts"))
-    expect(statuses(await add(root, second, "--operation", "edited,removed"))).toMatchObject({ edited: "added", removed: "added" })
+    expect(statuses(await add(root, second, "--operation", "edited,removed"))).toMatchObject({
+      edited: "added",
+      removed: "added"
+    })
     expect(readText(root, "src/tools/index.ts").match(/edited\.ts|removed\.ts/g)).toHaveLength(2)
   })
 
@@ -83,8 +155,12 @@ describe.concurrent("add-openapi", () => {
     const root = await makeProject()
     writeText(root, "src/schemas/pets/note.ts", "// mine\n")
     const before = readTree(root)
-    expect((await add(root, fixture("tricky.yaml"))).error.message).toContain("src/schemas/pets/note.ts")
-    const taken = await cli(["add-openapi", fixture("swagger.json"), "--name", "time-zones"], { cwd: root })
+    expect((await add(root, fixture("tricky.yaml"))).error.message).toContain(
+      "src/schemas/pets/note.ts"
+    )
+    const taken = await cli(["add-openapi", fixture("swagger.json"), "--name", "time-zones"], {
+      cwd: root
+    })
     expect(taken.stderr).toContain("already in use")
     expect(readTree(root)).toEqual(before)
   })
@@ -93,7 +169,11 @@ describe.concurrent("add-openapi", () => {
 it("keeps a description's text inside string literals", async () => {
   /** The syntax tree of every generated file, without what its strings and keys say. */
   const shapeOf = async (text: string) => {
-    const schema = { type: "object", description: text, properties: { [text]: { enum: [text], default: text } } }
+    const schema = {
+      type: "object",
+      description: text,
+      properties: { [text]: { enum: [text], default: text } }
+    }
     const post = {
       operationId: "a",
       description: text,
@@ -107,12 +187,18 @@ it("keeps a description's text inside string literals", async () => {
     })
     const call = callOf(api, "a")
     const inputs = call.inputs.map((input) => ({ ...input, name: "x" }))
-    const { tools } = Effect.runSync(writeTools(api, spell("pets"), [{ name: "a", operation: api.operations[0]!, call: { ...call, inputs } }]))
+    const { tools } = Effect.runSync(
+      writeTools(api, spell("pets"), [
+        { name: "a", operation: api.operations[0]!, call: { ...call, inputs } }
+      ])
+    )
     return [serviceItem(api, spell("pets")), ...tools]
       .flatMap(({ source, test }) => [source, test])
       .map((source) => {
         const { comments, errors, program } = parseSync("a.ts", source)
-        const types = JSON.stringify(program, (key, value) => (key === "key" ? undefined : value)).match(/"type":"\w+"/g)
+        const types = JSON.stringify(program, (key, value) =>
+          key === "key" ? undefined : value
+        ).match(/"type":"\w+"/g)
         return { errors, comments: comments.length, types }
       })
   }

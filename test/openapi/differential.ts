@@ -16,7 +16,16 @@ const listOf = (value: unknown): Array<unknown> => (Array.isArray(value) ? value
 /** The few spellings of OpenAPI that Ajv does not read, for a request. */
 const forAjv = (_: string, node: unknown): unknown => {
   if (!Predicate.isObject(node)) return node
-  const { enum: members, exclusiveMinimum, minimum, pattern, properties, required, type, $ref } = node
+  const {
+    enum: members,
+    exclusiveMinimum,
+    minimum,
+    pattern,
+    properties,
+    required,
+    type,
+    $ref
+  } = node
   const isAsked = (key: unknown) => objectOf(objectOf(properties)[String(key)]).readOnly !== true
   return {
     ...node,
@@ -24,7 +33,8 @@ const forAjv = (_: string, node: unknown): unknown => {
     ...(exclusiveMinimum === true && { exclusiveMinimum: minimum }),
     ...(Array.isArray(required) && { required: required.filter(isAsked) }),
     ...(Array.isArray(members) && members.length === 0 && { enum: undefined }),
-    ...(Predicate.isString(pattern) && Result.isFailure(Result.try(() => new RegExp(pattern, "u"))) && { pattern: undefined }),
+    ...(Predicate.isString(pattern) &&
+      Result.isFailure(Result.try(() => new RegExp(pattern, "u"))) && { pattern: undefined }),
     ...(type === undefined && { nullable: undefined })
   }
 }
@@ -34,7 +44,11 @@ const valueMaker = (document: unknown) => {
   let seed = 1
   const chance = () => (seed = (seed * 48271) % 2147483647) / 2147483647
   const pick = <A>(all: ReadonlyArray<A>) => all[Math.floor(chance() * all.length)]
-  const near = (...bounds: Array<unknown>) => pick(bounds.filter(Predicate.isNumber))! + pick([0, 0, 0, 0, 0, 0, 1, -1])!
+  // Larger integers are refused on purpose: JSON has already rounded them.
+  const isExact = (bound: unknown): bound is number =>
+    Predicate.isNumber(bound) && Math.abs(bound) < Number.MAX_SAFE_INTEGER
+  const near = (...bounds: Array<unknown>) =>
+    pick(bounds.filter(isExact))! + pick([0, 0, 0, 0, 0, 0, 1, -1])!
 
   const make = (node: unknown, depth: number): unknown => {
     const schema = follow(document, node) ?? {}
@@ -42,7 +56,9 @@ const valueMaker = (document: unknown) => {
     if ("const" in schema) return schema.const
     if (listOf(schema.enum).length > 0) return pick(listOf(schema.enum))
     const branches = listOf(schema.oneOf ?? schema.anyOf)
-    const parts = [...listOf(schema.allOf), ...(branches.length > 0 ? [pick(branches)] : [])].map((part) => make(part, depth + 1))
+    const parts = [...listOf(schema.allOf), ...(branches.length > 0 ? [pick(branches)] : [])].map(
+      (part) => make(part, depth + 1)
+    )
     if (!parts.every(Predicate.isObject)) return parts.find((part) => !Predicate.isObject(part))
     switch (pick([schema.type].flat())) {
       case "null":
@@ -53,9 +69,13 @@ const valueMaker = (document: unknown) => {
       case "number":
         return near(schema.minimum, schema.maximum, 1)
       case "string":
-        return pick(["1", "a", "😀"])!.repeat(Math.max(0, Math.min(5000, near(schema.minLength, schema.maxLength, 2))))
+        return pick(["1", "a", "😀"])!.repeat(
+          Math.max(0, Math.min(5000, near(schema.minLength, schema.maxLength, 2)))
+        )
       case "array":
-        return Array.from({ length: Math.max(0, near(schema.minItems, 1)) }, () => make(schema.items, depth + 1))
+        return Array.from({ length: Math.max(0, near(schema.minItems, 1)) }, () =>
+          make(schema.items, depth + 1)
+        )
     }
     const fields = Object.entries(objectOf(schema.properties))
       .filter(([, field]) => follow(document, field)?.readOnly !== true)
@@ -70,45 +90,80 @@ const valueMaker = (document: unknown) => {
 const originals = (document: JsonObject, path: string, method: string) => {
   const item = objectOf(objectOf(document.paths)[path])
   const operation = objectOf(item[method.toLowerCase()])
-  const parameters = [...listOf(item.parameters), ...listOf(operation.parameters)].map((each) => follow(document, each) ?? {})
+  const parameters = [...listOf(item.parameters), ...listOf(operation.parameters)].map(
+    (each) => follow(document, each) ?? {}
+  )
   const content = objectOf(follow(document, operation.requestBody)?.content)
   return {
-    parameter: (place: string, name: string) => parameters.findLast((each) => each.in === place && each.name === name)?.schema,
+    parameter: (place: string, name: string) =>
+      parameters.findLast((each) => each.in === place && each.name === name)?.schema,
     body: (mediaType: unknown) => objectOf(content[String(mediaType ?? "application/json")]).schema
   }
 }
 
-export const compareWithAjv = async (file: string, runs: number): Promise<{ valid: number; invalid: number }> => {
-  const text = readFileSync(file, "utf8")
-  const document: JsonObject = JSON.parse(JSON.stringify(file.endsWith(".json") ? JSON.parse(text) : parse(text), forAjv))
+export const readPlainly = (file: string): JsonObject =>
+  (file.endsWith(".json") ? JSON.parse : parse)(readFileSync(file, "utf8"))
+
+export const compareWithAjv = async (
+  file: string,
+  runs: number
+): Promise<{ valid: number; invalid: number }> => {
+  const document: JsonObject = JSON.parse(JSON.stringify(readPlainly(file), forAjv))
   const api = await load(file)
-  const calls = api.operations.flatMap(({ call, id, path }) => (Result.isSuccess(call) ? [{ name: id, path, call: call.success }] : []))
+  const calls = api.operations.flatMap(({ call, id, path }) =>
+    Result.isSuccess(call) ? [{ name: id, path, call: call.success }] : []
+  )
   const { definitions, loosened, schemas } = printInputs(api, calls, [])
-  const source = [...definitions.map(({ code }) => code), `const roots = [${schemas.map(({ code }) => code).join()}]`].join("\n")
+  const source = [
+    ...definitions.map(({ code }) => code),
+    `const roots = [${schemas.map(({ code }) => code).join()}]`
+  ].join("\n")
   const script = transformSync("schemas.ts", source.replace(/^export /gm, "")).code
-  const roots: Array<Schema.Struct<Record<string, Schema.Codec<unknown>>>> = new Function("Schema", "Format", `${script}\nreturn roots`)(Schema, Format)
+  const roots: Array<Schema.Struct<Record<string, Schema.Codec<unknown>>>> = new Function(
+    "Schema",
+    "Format",
+    `${script}\nreturn roots`
+  )(Schema, Format)
 
   const cases = calls.flatMap(({ call, name: id, path }, index) => {
     const original = originals(document, path, call.method)
-    const inputs = call.inputs.map((input) => ({ name: input.name, schema: original.parameter(input.in, input.wireName) }))
-    const body = call.body?.encoder === "json" ? [{ name: "body", schema: original.body(call.body.options[0]) }] : []
-    return [...inputs, ...body].filter(({ schema }) => schema !== undefined).map(({ name, schema }) => ({ id, name, schema, ours: roots[index]!.fields[name]! }))
+    const inputs = call.inputs.map((input) => ({
+      name: input.name,
+      schema: original.parameter(input.in, input.wireName)
+    }))
+    const body =
+      call.body?.encoder === "json"
+        ? [{ name: "body", schema: original.body(call.body.options[0]) }]
+        : []
+    return [...inputs, ...body]
+      .filter(({ schema }) => schema !== undefined)
+      .map(({ name, schema }) => ({ id, name, schema, ours: roots[index]!.fields[name]! }))
   })
-  const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } })
+  const ajv = new Ajv2020({
+    strict: false,
+    validateFormats: false,
+    validateSchema: false,
+    code: { optimize: false }
+  })
   ajv.addSchema({ ...document, cases: cases.map(({ schema }) => schema) }, "api")
 
   const valueFor = valueMaker(document)
   const verdicts = { valid: 0, invalid: 0 }
   for (const [index, { id, name, ours, schema }] of cases.entries()) {
     const validate = ajv.getSchema(`api${JsonPointer.formatUriFragment(["cases", String(index)])}`)!
-    const decode = Schema.decodeUnknownResult(Schema.toCodecJson(ours), { onExcessProperty: "error" })
+    const decode = Schema.decodeUnknownResult(Schema.toCodecJson(ours), {
+      onExcessProperty: "error"
+    })
     const isLoosened = loosened.some(({ at }) => at.startsWith("#") || at.startsWith(`${id}/`))
     for (let run = 0; run < runs; run++) {
       const value = valueFor(schema)
       const isValid = validate(value)
       if (!isValid && isLoosened) continue
       verdicts[isValid ? "valid" : "invalid"]++
-      expect(Result.isSuccess(decode(value)), `${id} ${name}: ${JSON.stringify(value).slice(0, 500)}`).toBe(isValid)
+      expect(
+        Result.isSuccess(decode(value)),
+        `${id} ${name}: ${JSON.stringify(value).slice(0, 500)}`
+      ).toBe(isValid)
     }
   }
   return verdicts

@@ -11,17 +11,26 @@ export const fixture = (name: string): string => join(CHECKOUT, "fixtures/openap
 
 const options = { name: spell("pets"), baseUrl: undefined }
 
-export const loadEffect = (source: string, flags: Partial<Parameters<typeof loadDescription>[1]> = {}) =>
+export const loadEffect = (
+  source: string,
+  flags: Partial<Parameters<typeof loadDescription>[1]> = {}
+) =>
   loadDescription(source, { allowExternalRefs: false, ...flags }).pipe(
     Effect.flatMap((loaded) => readApi(loaded, options)),
     Effect.provide([NodeServices.layer, FetchHttpClient.layer])
   )
 
-export const load = (...args: Parameters<typeof loadEffect>): Promise<Api> => Effect.runPromise(loadEffect(...args))
+export const load = (...args: Parameters<typeof loadEffect>): Promise<Api> =>
+  Effect.runPromise(loadEffect(...args))
 
 /** The API of a document that is written in the test. */
 export const apiOf = (document: object, baseUrl?: string): Promise<Api> =>
-  Effect.runPromise(readApi({ document: { openapi: "3.1.0", ...document }, url: undefined }, { ...options, baseUrl }))
+  Effect.runPromise(
+    readApi(
+      { document: { openapi: "3.1.0", ...document }, url: undefined },
+      { ...options, baseUrl }
+    )
+  )
 
 export const callOf = (api: Api, id: string): Call =>
   Result.getOrThrow(api.operations.find((operation) => operation.id === id)!.call)
