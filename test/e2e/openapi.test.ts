@@ -14,6 +14,7 @@ import {
   readText,
   runScript,
   succeed,
+  tempDir,
   writeText
 } from "../support/cli.ts"
 import { codeBlocks } from "../support/markdown.ts"
@@ -115,6 +116,19 @@ it("imports the tricky documents and the manual's example, and serves them to th
     ["PATCH", "/notes/a%2Fb", "Bearer a-token", "id=c", '{"title":"t","due":null}'],
     ["GET", "/notes/1/files/a.png", undefined, undefined, ""]
   ])
+})
+
+it("creates a project from a description, and nothing from a faulty one", async () => {
+  const root = join(tempDir(), "library")
+  const create = (file: string) => cli([root, "--openapi", file, "--yes", "--no-git", "--json"])
+  expect((await create(fixture("missing.yaml"))).exitCode).toBe(1)
+  expect(existsSync(root)).toBe(false)
+
+  expect(JSON.parse((await succeed(create(fixture("swagger.json")))).stdout)).toMatchObject({
+    verified: true,
+    served: { tools: ["add_book", "borrow_book", "find_books", "scan_book"] }
+  })
+  await runScript(root, "check")
 })
 
 const folder = resolve(CHECKOUT, process.env.OPENAPI_DOCUMENTS ?? "../shared/openapi")

@@ -101,8 +101,10 @@ const originals = (document: JsonObject, path: string, method: string) => {
   }
 }
 
-export const readPlainly = (file: string): JsonObject =>
-  (file.endsWith(".json") ? JSON.parse : parse)(readFileSync(file, "utf8"))
+export const readPlainly = (file: string): JsonObject => {
+  const text = readFileSync(file, "utf8")
+  return file.endsWith(".json") ? JSON.parse(text) : parse(text)
+}
 
 export const compareWithAjv = async (
   file: string,
