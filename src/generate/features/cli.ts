@@ -2,6 +2,7 @@ import { Predicate } from "effect"
 import { commandName } from "../../kit/cli/names.ts"
 import { addToPackageJson } from "../../project/json.ts"
 import { renderFolder } from "../templates.ts"
+import { exampleServer } from "./exampleServer.ts"
 import type { Feature } from "./Feature.ts"
 
 export const cli: Feature = {
@@ -11,6 +12,7 @@ export const cli: Feature = {
   entries: { cli: "src/cli.ts" },
   plan: ({ name, packageJson }) => [
     ...renderFolder("cli", { command: commandName(name) }, "generated"),
+    exampleServer,
     // A `bin` that is one path has no room for a second command.
     ...(Predicate.isString(packageJson["bin"])
       ? []

@@ -1,5 +1,6 @@
 import { addExport } from "../../project/indexFile.ts"
 import { renderFolder } from "../templates.ts"
+import { exampleServer } from "./exampleServer.ts"
 import type { Feature } from "./Feature.ts"
 
 export const rest: Feature = {
@@ -9,6 +10,7 @@ export const rest: Feature = {
   kit: ["surface", "remote", "rest"],
   plan: () => [
     ...renderFolder("rest", {}, "generated"),
+    exampleServer,
     addExport("src/routes/index.ts", "rest", "./rest.ts")
   ],
   next: () => ["With the HTTP server running, open http://127.0.0.1:3000/docs. See docs/rest.md"]

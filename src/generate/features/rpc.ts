@@ -1,5 +1,6 @@
 import { addExport } from "../../project/indexFile.ts"
 import { renderFolder } from "../templates.ts"
+import { exampleServer } from "./exampleServer.ts"
 import type { Feature } from "./Feature.ts"
 
 export const rpc: Feature = {
@@ -9,6 +10,7 @@ export const rpc: Feature = {
   kit: ["surface", "remote", "rpc"],
   plan: () => [
     ...renderFolder("rpc", {}, "generated"),
+    exampleServer,
     addExport("src/routes/index.ts", "rpc", "./rpc.ts")
   ],
   next: () => ["With the HTTP server running, Effect RPC is at /rpc. See docs/rpc.md"]

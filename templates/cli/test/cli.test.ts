@@ -1,24 +1,9 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
-import { Tool } from "effect/ai"
+import { Effect } from "effect"
 import { execFileSync } from "node:child_process"
-import { McpToolkit, Server, ToolRefusal } from "#kit"
 import { CliHarness } from "#kit/cli/testing"
 import { server } from "../src/server.ts"
-
-// A tool of this test's own, so that it holds whichever tools the server has.
-// To test yours, pass `server` in place of `example`.
-const Greet = Tool.make("greet", {
-  parameters: Schema.Struct({ firstName: Schema.String }),
-  success: Schema.Struct({ greeting: Schema.String }),
-  failure: ToolRefusal
-})
-const greet = McpToolkit.handler(Greet, ({ firstName }) =>
-  firstName === ""
-    ? Effect.fail(ToolRefusal.refuse("The name is empty.", { hint: "Give one." }))
-    : Effect.succeed({ greeting: `Hello, ${firstName}!` })
-)
-const example = Server.make({ ...server, tools: { greet } })
+import { example } from "./example.ts"
 
 it.live("prints a result as JSON", () =>
   Effect.gen(function* () {

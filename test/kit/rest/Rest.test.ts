@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Validator } from "@seriousme/openapi-schema-validator"
 import { Ajv2020 } from "ajv/dist/2020.js"
 import { Effect, Schema } from "effect"
-import { Tool } from "effect/ai"
+import { McpSchema, Tool } from "effect/ai"
 import { McpToolkit, type Server } from "#kit"
 import { dereference, record } from "../../../src/kit/jsonSchemaNodes.ts"
 import { serve } from "../surface/serve.ts"
@@ -139,5 +139,33 @@ it.live("tells a visitor without a token nothing about the server", () =>
     ])
     expect(form.text).not.toMatch(/notes/i)
     expect(page.text).toContain("/api/tools/search_notes")
+  })
+)
+
+it.live("sends the reference page's requests to its own host, under the public path", () =>
+  Effect.gen(function* () {
+    const { send } = yield* serve(server, { MCP_PUBLIC_URL: "https://notes.example/v1/mcp" })
+
+    expect((yield* send("/docs")).text).toContain('"servers":[{"url":"/v1"}]')
+  })
+)
+
+it.live("describes a tool by its own JSON Schema, and refuses a tool's question", () =>
+  Effect.gen(function* () {
+    const parameters = { type: "object", properties: { id: { type: "string" } } } as const
+    const ask = McpToolkit.handler(
+      Tool.dynamic("ask", { parameters, failure: McpSchema.InputRequired }),
+      () => Effect.fail(new McpSchema.InputRequired({ requestState: "state" }))
+    )
+    const { paths } = yield* documentOf({ ...server, tools: { ask } })
+    const { send } = yield* serve({ ...server, tools: { ask } })
+
+    expect(paths["/api/tools/ask"].post.requestBody.content).toEqual({
+      "application/json": { schema: parameters }
+    })
+    expect(JSON.parse((yield* send("/api/tools/ask", { body: "{}" })).text)).toMatchObject({
+      status: 422,
+      detail: expect.stringContaining("only an MCP client")
+    })
   })
 )
