@@ -9,10 +9,13 @@ export interface Retention {
   readonly bytes: number
 }
 
-/** Subscribers read the log at their own pace, so a slow one holds a position and nothing more. */
+/** Subscribers read the log at their own pace, so a slow one holds little more than a position. */
 export interface EventLog extends Reader<never> {
   readonly append: (bytes: number, entryAt: (cursor: string) => Entry) => void
 }
+
+/** A stalled subscriber keeps its batch alive after the log has dropped it, so a batch is small. */
+const BATCH_BYTES = 256 * 1024
 
 export const make = (retention: Retention): EventLog => {
   // A cursor from before a restart, or from another event, has another prefix.
@@ -27,10 +30,13 @@ export const make = (retention: Retention): EventLog => {
     const isKnown =
       after === prefix + asked && Number.isInteger(asked) && asked >= dropped && asked <= appended
     const start = isKnown ? asked : dropped
-    const end = Math.min(start + limit, appended)
     const entries: Array<Entry> = []
-    for (let position = start + 1; position <= end; position++) {
-      entries.push(kept.get(position)!.entry)
+    let end = start
+    let batchBytes = 0
+    while (end < appended && entries.length < limit && batchBytes < BATCH_BYTES) {
+      const { bytes, entry } = kept.get(++end)!
+      entries.push(entry)
+      batchBytes += bytes
     }
     return {
       resumedAt: isKnown ? undefined : prefix + start,

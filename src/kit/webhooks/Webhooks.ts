@@ -1,4 +1,4 @@
-import { Config, Effect, Layer, MutableRef, Schema } from "effect"
+import { Config, Effect, Layer, MutableRef } from "effect"
 import type { HttpClient } from "effect/http"
 import type { Dns } from "effect/net"
 import { KeyValueStore } from "effect/persistence"
@@ -6,6 +6,7 @@ import * as Catalog from "../events/Catalog.ts"
 import { EventHub, refuseWebhooks } from "../events/EventHub.ts"
 import { EventsError } from "../events/EventsError.ts"
 import type * as McpEvent from "../events/McpEvent.ts"
+import * as formats from "../http/formats.ts"
 import { Gate } from "../http/Gate.ts"
 import * as Routes from "../http/Routes.ts"
 import { StartError } from "../http/Settings.ts"
@@ -20,31 +21,19 @@ export interface Options {
   readonly network?: Layer.Layer<Dns.Dns | HttpClient.HttpClient, unknown>
 }
 
-const isCount = Schema.is(Schema.Int.check(Schema.isGreaterThan(0)))
-
 /** A blank value counts as unset, so that a copy of .env.example works. */
-const setting = (name: string) =>
-  Config.String(name).pipe(
-    Config.withDefault(""),
-    Config.map((text) => text.trim() || undefined)
-  )
+const setting = Effect.fnUntraced(function* <A>(name: string, format: formats.Format<A>) {
+  const text = (yield* Config.withDefault(Config.String(name), "")).trim()
+  if (text === "") return undefined
+  const message = `${name} must be ${format.expected}.`
+  return format.parse(text) ?? (yield* new StartError({ message }))
+})
 
 const loadSettings = Effect.gen(function* () {
-  const origins = (yield* setting("MCP_WEBHOOK_EXEMPT_ORIGINS"))?.match(/[^\s,]+/g) ?? []
-  if (!origins.every((text) => /^https?:\/\/[^/*@?#]+\/?$/i.test(text) && URL.canParse(text))) {
-    const message =
-      "MCP_WEBHOOK_EXEMPT_ORIGINS must be origins such as http://localhost:4000, separated by commas and without paths or wildcards."
-    return yield* new StartError({ message })
-  }
-  const maxPerCaller = Number((yield* setting("MCP_WEBHOOK_MAX_PER_CALLER")) ?? 100)
-  if (!isCount(maxPerCaller)) {
-    const message = "MCP_WEBHOOK_MAX_PER_CALLER must be a whole number above 0."
-    return yield* new StartError({ message })
-  }
-  const folder = (yield* setting("MCP_WEBHOOK_STORE")) ?? ".data/webhooks"
+  const folder = (yield* setting("MCP_WEBHOOK_STORE", formats.anyText)) ?? ".data/webhooks"
   return {
-    exemptOrigins: origins.map((text) => new URL(text).origin),
-    maxPerCaller,
+    exemptOrigins: (yield* setting("MCP_WEBHOOK_EXEMPT_ORIGINS", formats.origins)) ?? [],
+    maxPerCaller: (yield* setting("MCP_WEBHOOK_MAX_PER_CALLER", formats.integer(1, 1e6))) ?? 100,
     store: folder.toLowerCase() === "memory" ? KeyValueStore.layerMemory : FileStore.layer(folder)
   }
 })

@@ -86,6 +86,17 @@ describe("events/poll", () => {
     }).pipe(withHub)
   )
 
+  it.effect("pages large payloads by size", () =>
+    Effect.gen(function* () {
+      const client = yield* connect()
+      const { cursor } = yield* client.request("events/poll", { name })
+      yield* addNotes(1, 5, "x".repeat(100_000))
+      const page = yield* client.request("events/poll", { name, cursor })
+      expect(page["events"]).toHaveLength(3)
+      expect(page["hasMore"]).toBe(true)
+    }).pipe(withHub)
+  )
+
   it.effect("reports what maxAgeMs skips as a gap", () =>
     Effect.gen(function* () {
       const client = yield* connect()

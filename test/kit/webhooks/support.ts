@@ -1,4 +1,4 @@
-import { ConfigProvider, Effect, Layer, type Duration } from "effect"
+import { Effect, Layer, type Duration } from "effect"
 import { KeyValueStore } from "effect/persistence"
 import { TestClock } from "effect/testing"
 import type { Caller } from "#kit"
@@ -27,10 +27,7 @@ export const serve = Effect.fnUntraced(function* (
     ...callback.options,
     store: Layer.succeed(KeyValueStore.KeyValueStore, store)
   })
-  const http = yield* HttpHarness.make(
-    { server: serverOf(events), routes: { webhooks } },
-    { env }
-  ).pipe(Effect.provide(ConfigProvider.layer(ConfigProvider.fromUnknown(env ?? {}))))
+  const http = yield* HttpHarness.make({ server: serverOf(events), routes: { webhooks } }, { env })
   const name = Object.values(events)[0]?.name
   const as = Effect.fnUntraced(function* (caller: Partial<Caller["Service"]>) {
     const client = yield* http.connect({ token: http.signIn(caller), protocol: "2026-07-28" })
