@@ -1,4 +1,4 @@
-import { Effect, Schema, SchemaAST, SchemaIssue } from "effect"
+import { Effect, Predicate, Schema, SchemaAST, SchemaIssue } from "effect"
 import { McpSchema } from "effect/ai"
 import type { Node } from "./jsonSchemaNodes.ts"
 import { truncate } from "./ToolFailure.ts"
@@ -33,6 +33,22 @@ const invalid = (input: unknown, jsonSchema: Node, issue?: SchemaIssue.Issue) =>
   return new McpSchema.InvalidParams({ message: ["Invalid arguments.", ...lines].join("\n") })
 }
 
+const nestsDeeperThan = (levels: number, value: unknown): boolean =>
+  Predicate.isObjectOrArray(value) &&
+  (levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child)))
+
+/** Decoding recurses, so input nested without bound would overflow the stack. */
+const withinDepth =
+  <A, R>(decode: Decoder<A, R>): Decoder<A, R> =>
+  (input) =>
+    nestsDeeperThan(ToolInputSchema.MAX_DEPTH, input)
+      ? Effect.fail(
+          new McpSchema.InvalidParams({
+            message: `Invalid arguments.\nThey nest deeper than ${ToolInputSchema.MAX_DEPTH} levels.`
+          })
+        )
+      : decode(input)
+
 export type Decoder<A, R = never> = (input: unknown) => Effect.Effect<A, McpSchema.InvalidParams, R>
 
 /** Decodes arguments from their JSON form. `jsonSchema` describes `schema`, and is read only after a failure. */
@@ -45,7 +61,7 @@ export const decoder = <S extends Schema.Constraint>(
     onExcessProperty: options.strict ? "error" : "ignore",
     errors: "all"
   })
-  return (input) =>
+  return withinDepth((input) =>
     Effect.catch(decode(input), (error) => {
       const cleaned = ToolInputSchema.withoutAbsentNulls(input, jsonSchema)
       return Effect.mapError(
@@ -53,14 +69,14 @@ export const decoder = <S extends Schema.Constraint>(
         ({ issue }) => invalid(cleaned, jsonSchema, issue)
       )
     })
+  )
 }
 
 /** For a raw JSON Schema, which Effect does not validate: only the keys are checked. */
-export const keyChecker =
-  (jsonSchema: Node): Decoder<unknown> =>
-  (input) => {
+export const keyChecker = (jsonSchema: Node): Decoder<unknown> =>
+  withinDepth((input) => {
     const cleaned = ToolInputSchema.withoutAbsentNulls(input, jsonSchema)
     return ToolInputSchema.unknownKeys(cleaned, jsonSchema).length === 0
       ? Effect.succeed(cleaned)
       : Effect.fail(invalid(cleaned, jsonSchema))
-  }
+  })

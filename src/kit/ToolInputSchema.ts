@@ -12,7 +12,7 @@ import { truncate } from "./ToolFailure.ts"
 
 export { objectRooted } from "./ToolJsonSchema.ts"
 
-const MAX_DEPTH = 256
+export const MAX_DEPTH = 256
 const MAX_SHOWN = 20
 const MAX_ACCEPTED_LENGTH = 2000
 

@@ -9,6 +9,8 @@ import { UserError } from "../UserError.ts"
 import { installedPackage } from "./installed.ts"
 import { parseJson } from "./json.ts"
 
+const CHAINED_OBJECT = /^\s+\.\w+\(\{\r?$/m
+
 const isGeneratedSource = (change: Change): change is Write & { readonly content: string } =>
   change._tag === "Write" &&
   change.track === "generated" &&
@@ -34,7 +36,13 @@ export const formatPlan = Effect.fnUntraced(function* (
     if (!isGeneratedSource(change)) return change
     const { code, errors } = await format(change.path, change.content, config)
     // The type check that follows explains a syntax error better.
-    return errors.length === 0 ? { ...change, content: code } : change
+    if (errors.length > 0) return change
+    // A pass reads an object that the one before it broke over lines as a wish, and may then lay a
+    // call chain out differently. `check` accepts only the settled form.
+    const settled = CHAINED_OBJECT.test(code)
+      ? (await format(change.path, code, config)).code
+      : code
+    return { ...change, content: settled }
   }
   return yield* Effect.promise(() => Promise.all(plan.map(formatOne)))
 })

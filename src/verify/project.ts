@@ -86,7 +86,8 @@ const probe = Effect.fnUntraced(function* (
   const fail = (message: string, output: string) =>
     new UserError({ message, output, fix: retry(project) })
   const command = bundleCommand(project, "main")
-  const probed = yield* Effect.mapError(McpProbe.initialize(command), (error) =>
+  const protocol = project.manifest.features.includes("events") ? "2026-07-28" : "2025-11-25"
+  const probed = yield* Effect.mapError(McpProbe.initialize(command, { protocol }), (error) =>
     fail("The built server failed the probe.", error.message)
   )
   if (probed.exitCode !== 0) {

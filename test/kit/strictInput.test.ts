@@ -175,6 +175,18 @@ describe("unknown keys", () => {
   })
 })
 
+it.live("arguments may nest 256 levels, and no more", () =>
+  Effect.gen(function* () {
+    const nested = (levels: number) => ({
+      value: JSON.parse("[".repeat(levels - 1) + "]".repeat(levels - 1))
+    })
+    const Anything = Schema.Struct({ value: Schema.Json })
+
+    expect((yield* call(Anything, nested(256))).isError).toBe(false)
+    expect((yield* call(Anything, nested(257))).text).toContain("nest deeper than 256 levels")
+  })
+)
+
 describe("null", () => {
   it.live("counts as absent where it is not a value, at every depth", () =>
     Effect.gen(function* () {

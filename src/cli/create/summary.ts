@@ -14,7 +14,8 @@ export const servedData = (
     ...verified.resources.map(({ uri }) => String(uri)),
     ...verified.resourceTemplates.map(({ uriTemplate }) => String(uriTemplate))
   ],
-  prompts: verified.prompts.map(({ name }) => name)
+  prompts: verified.prompts.map(({ name }) => name),
+  events: verified.events.map(({ name }) => name)
 })
 
 const servedLines = (verified: Verified): ReadonlyArray<string> => {

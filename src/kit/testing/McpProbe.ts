@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import type { Handshake, Listed, McpConnection, Options } from "./McpConnection.ts"
 import * as McpProcess from "./McpProcess.ts"
 import type { McpTestError } from "./McpTestError.ts"
@@ -8,6 +8,8 @@ export interface Served {
   readonly resources: ReadonlyArray<Listed>
   readonly resourceTemplates: ReadonlyArray<Listed>
   readonly prompts: ReadonlyArray<Listed>
+  /** Only revision 2026-07-28 has events. */
+  readonly events: ReadonlyArray<Listed>
 }
 
 export interface Probe extends Served {
@@ -26,7 +28,10 @@ export const served = (
     tools: capabilities["tools"] ? connection.listTools : none,
     resources: capabilities["resources"] ? connection.listResources : none,
     resourceTemplates: capabilities["resources"] ? connection.listResourceTemplates : none,
-    prompts: capabilities["prompts"] ? connection.listPrompts : none
+    prompts: capabilities["prompts"] ? connection.listPrompts : none,
+    events: Predicate.hasProperty(capabilities["extensions"], "io.modelcontextprotocol/events")
+      ? connection.listAll("events/list", "events")
+      : none
   })
 }
 
