@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto"
-import { parseEnv } from "node:util"
+import { parseDotenv } from "../../kit/http/guard/dotenv.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { runScript } from "../../project/packageManager.ts"
 import { appendLines } from "../../project/settings.ts"
@@ -12,7 +12,7 @@ const AUTH_SETTINGS = ["MCP_AUTH", "MCP_AUTH_TOKEN", "MCP_AUTH_ISSUER"]
 const addToken = Plan.edit(
   ".env",
   (text = "") => {
-    const values = parseEnv(text.replace(/^\uFEFF/, ""))
+    const values = parseDotenv(text)
     if (AUTH_SETTINGS.some((name) => values[name])) return text
     return appendLines(text, [`MCP_AUTH_TOKEN=${randomBytes(32).toString("hex")}`])
   },

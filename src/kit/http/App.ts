@@ -3,11 +3,13 @@ import { Context, Effect, Layer, type Scope } from "effect"
 import { McpServer } from "effect/ai"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import * as Server from "../Server.ts"
+import type * as Surface from "../Surface.ts"
+import { Scopes } from "../ToolCall.ts"
 import { layerAccessTokens } from "./accessTokens.ts"
 import { METADATA_PATH, metadataUrl } from "./Bearer.ts"
 import { checkOrigin } from "./checkOrigin.ts"
 import { Gate, layerGate } from "./Gate.ts"
-import { mcpRoute, scopesByTool } from "./mcpRoute.ts"
+import { mcpRoute } from "./mcpRoute.ts"
 import { logged } from "./RequestLog.ts"
 import type { Routes } from "./Routes.ts"
 import type { Settings } from "./Settings.ts"
@@ -20,6 +22,17 @@ export interface App {
   readonly routes?: Readonly<Record<string, Routes>> | undefined
   /** Replaces the check of OAuth access tokens. It may use the server's services. */
   readonly verifier?: Layer.Layer<TokenVerifier, unknown, unknown> | undefined
+}
+
+/** What a client should ask the issuer for: the scopes of the tools, and of extensions such as events. */
+const allScopes = ({ extensions, tools }: Server.Server): ReadonlyArray<string> => {
+  const operations = Object.values<Partial<Surface.Extension>>(extensions).flatMap(
+    (extension) => extension.operations?.() ?? []
+  )
+  const scopes = [...Object.values(tools), ...operations].flatMap(({ tool }) =>
+    Context.get(tool.annotations, Scopes)
+  )
+  return [...new Set(scopes)].sort()
 }
 
 const health = HttpRouter.add("GET", "/healthz", HttpServerResponse.jsonUnsafe({ status: "ok" }))
@@ -59,7 +72,7 @@ export const toHandler = Effect.fnUntraced(function* (
   stopping: Effect.Effect<void>
 ): Effect.fn.Return<Handler, unknown, Scope.Scope> {
   const { server } = app
-  const scopes = [...new Set([...scopesByTool(server).values()].flat())].sort()
+  const scopes = allScopes(server)
   const layer = Layer.mergeAll(
     health,
     resourceMetadata(settings, server.name, scopes),

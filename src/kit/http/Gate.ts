@@ -51,7 +51,7 @@ export class Gate extends Context.Service<
 
 export interface Options {
   readonly settings: Settings
-  /** Every scope that a tool asks for. */
+  /** Every scope that the server knows. */
   readonly scopes: ReadonlyArray<string>
   /** Completes when the server begins to stop. */
   readonly stopping: Effect.Effect<void>

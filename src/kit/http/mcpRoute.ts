@@ -18,7 +18,7 @@ const ENDLESS = /\/(listen|stream)$/
 
 const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
-export const scopesByTool = (server: Server.Server): ReadonlyMap<unknown, ReadonlyArray<string>> =>
+const scopesByTool = (server: Server.Server): ReadonlyMap<unknown, ReadonlyArray<string>> =>
   new Map(
     Object.values(server.tools).map(({ tool }) => [
       tool.name,

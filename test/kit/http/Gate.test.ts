@@ -1,8 +1,10 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Effect, Layer, Redacted } from "effect"
+import { Tool } from "effect/ai"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import { TestClock } from "effect/testing"
 import { createHash } from "node:crypto"
+import { McpToolkit, Surface } from "#kit"
 import { Routes, TokenVerifier } from "#kit/http"
 import { HttpHarness } from "#kit/http/testing"
 import { verifier } from "../../../fixtures/recipes/api-keys.ts"
@@ -131,6 +133,20 @@ describe("authentication", () => {
             'Bearer realm="mcp", error="insufficient_scope", scope="notes:read notes:write"'
         }
       })
+    })
+  )
+
+  it.live("asks for the scopes of an extension's operations too", () =>
+    Effect.gen(function* () {
+      const tool = Tool.make("poll").annotate(McpToolkit.Scopes, ["events:read"])
+      const events: Surface.Extension = {
+        operations: () => [Surface.operation("poll", tool, () => Effect.void)]
+      }
+      const http = yield* HttpHarness.make({ server: { ...app.server, extensions: { events } } })
+
+      expect((yield* send(http)).headers["www-authenticate"]).toContain(
+        'scope="events:read notes:read notes:write"'
+      )
     })
   )
 
