@@ -30,6 +30,11 @@ let report: { readonly publish: ReadonlyArray<string>; readonly leftOut: Readonl
 const pack = (...flags: ReadonlyArray<string>) =>
   succeed(cli(["pack", "--json", ...flags], { cwd: join(root, "src") }))
 
+const sha256 = (path: string) =>
+  createHash("sha256")
+    .update(readFileSync(join(root, path)))
+    .digest("hex")
+
 const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
@@ -145,22 +150,22 @@ it("lists both in server.json, under the name in package.json", () => {
     },
     {
       identifier: "https://github.com/Acme/notes/releases/download/v2.3.4/acme-notes-2.3.4.mcpb",
-      fileSha256: createHash("sha256")
-        .update(readFileSync(join(root, BUNDLE)))
-        .digest("hex")
+      fileSha256: sha256(BUNDLE)
     }
   ])
   expect(report.publish).toContain("mcp-publisher publish release/server.json")
 })
 
-it("keeps release/ out of git, deletes nothing in dist/, and makes the same bytes again", async () => {
+it("makes the same bytes again, and deletes nothing in dist/", async () => {
+  const read = () => [TARBALL, BUNDLE].map(sha256)
+  const first = read()
+  await pack("--author", "Acme <notes@example.com>")
+  expect(read()).toEqual(first)
+  for (const path of STALE_FILES) expect(existsSync(join(root, path))).toBe(true)
+})
+
+it("keeps release/ out of git, whatever the project's .gitignore says", async () => {
   writeText(root, ".gitignore", "")
   const status = await succeed(exec("git", ["status", "--porcelain", "release"], { cwd: root }))
   expect(status.stdout).toBe("")
-  for (const path of STALE_FILES) expect(existsSync(join(root, path))).toBe(true)
-
-  const read = () => [TARBALL, BUNDLE].map((path) => readFileSync(join(root, path), "base64"))
-  const first = read()
-  await pack("--author", "Acme <notes@example.com>")
-  expect(read().map((bytes, index) => bytes === first[index])).toEqual([true, true])
 })
