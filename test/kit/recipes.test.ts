@@ -5,7 +5,7 @@ import { Tool } from "effect/ai"
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
 import { vi } from "vitest"
-import { McpAsk, McpToolkit } from "#kit"
+import { Caller, McpAsk, McpToolkit, Surface, ToolCall } from "#kit"
 import { HttpHarness } from "#kit/http/testing"
 import { bookTable } from "../../fixtures/recipes/book-table.ts"
 import { playSample } from "../../fixtures/recipes/play-sample.ts"
@@ -187,4 +187,17 @@ it.live("over stdio, a 2025-11-25 client can subscribe, and be asked", () =>
       content: [{ text: "Booked for 2, inside." }]
     })
   })
+)
+
+it.live("without an MCP client, notifications are dropped and a question is refused", () =>
+  Effect.gen(function* () {
+    const [asking, notifying, updating] = yield* ToolCall.makeAll({ bookTable, reindex, setStatus })
+
+    expect((yield* Effect.flip(asking!.run({}))).message).toContain("needs elicitation")
+    expect((yield* notifying!.run({})).value).toBe("The index is current.")
+    expect((yield* updating!.run({ text: "idle" })).json).toBeUndefined()
+  }).pipe(
+    Effect.provideService(Caller, Caller.local),
+    Effect.provide(Surface.layerStandalone(serverOf()))
+  )
 )

@@ -62,34 +62,44 @@ it.live("a port in use is named, with the fix", () =>
   }).pipe(quietly)
 )
 
-it.live("traces reach the collector by the time the server has stopped, without the token", () =>
-  Effect.gen(function* () {
-    const exported: Array<string> = []
-    const collector = createServer(async (incoming, response) => {
-      exported.push(`${incoming.url} ${await text(incoming)}`)
-      response.end("{}")
-    })
-    yield* Effect.acquireRelease(
-      Effect.promise(() => once(collector.listen(0, "127.0.0.1"), "listening")),
-      () => Effect.sync(() => collector.close().closeAllConnections())
-    )
-    const OTEL_EXPORTER_OTLP_ENDPOINT = `http://127.0.0.1:${(collector.address() as AddressInfo).port}`
-
-    yield* Effect.scoped(
-      Effect.flatMap(
-        listen({ MCP_AUTH_TOKEN: token, OTEL_EXPORTER_OTLP_ENDPOINT }),
-        ({ endpoint }) =>
-          Effect.promise(async () => {
-            const client = officialClient("2026-07-28")
-            await client.connect(transportTo(`${endpoint}?key=${token}`, token))
-            await client.callTool({ name: "who_am_i" })
-            await client.close()
-          })
+it.live.each([
+  ["", "application/json"],
+  ["http/protobuf", "application/x-protobuf"]
+] as const)(
+  "traces (%s) reach the collector as %s before the server has stopped, without the token",
+  ([protocol, contentType]) =>
+    Effect.gen(function* () {
+      const exported: Array<string> = []
+      const collector = createServer(async (incoming, response) => {
+        exported.push(`${incoming.url} ${incoming.headers["content-type"]} ${await text(incoming)}`)
+        response.end("{}")
+      })
+      yield* Effect.acquireRelease(
+        Effect.promise(() => once(collector.listen(0, "127.0.0.1"), "listening")),
+        () => Effect.sync(() => collector.close().closeAllConnections())
       )
-    )
+      const OTEL_EXPORTER_OTLP_ENDPOINT = `http://127.0.0.1:${(collector.address() as AddressInfo).port}`
 
-    expect(exported.join()).toMatch(/^\/v1\/traces .*"service.name","value":\{"stringValue":"test"/)
-    expect(exported.join()).toContain('"name":"tools/call who_am_i"')
-    expect(exported.join()).not.toContain(token)
-  }).pipe(quietly)
+      yield* Effect.scoped(
+        Effect.flatMap(
+          listen({
+            MCP_AUTH_TOKEN: token,
+            OTEL_EXPORTER_OTLP_ENDPOINT,
+            OTEL_EXPORTER_OTLP_PROTOCOL: protocol
+          }),
+          ({ endpoint }) =>
+            Effect.promise(async () => {
+              const client = officialClient("2026-07-28")
+              await client.connect(transportTo(`${endpoint}?key=${token}`, token))
+              await client.callTool({ name: "who_am_i" })
+              await client.close()
+            })
+        )
+      )
+
+      expect(exported.join()).toContain(`/v1/traces ${contentType}`)
+      expect(exported.join()).toMatch(/service\.name[^]{1,30}test/)
+      expect(exported.join()).toContain("tools/call who_am_i")
+      expect(exported.join()).not.toContain(token)
+    }).pipe(quietly)
 )
