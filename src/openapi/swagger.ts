@@ -10,6 +10,12 @@ const styles = new Map([
   ["tsv", "tabDelimited"]
 ])
 
+/** The converter passes over a location in another letter case, and loses its format. */
+const spellLocation = (parameter: JsonObject): JsonObject => ({
+  ...parameter,
+  in: String(parameter.in).trim().toLowerCase().replace("formdata", "formData")
+})
+
 /** The converter knows no default for form fields, and only the formats that OpenAPI 3 kept. */
 const spellOutFormat = (parameter: JsonObject): JsonObject => {
   if (parameter.type !== "array") return parameter
@@ -53,7 +59,9 @@ export const upgradeSwagger = Effect.fnUntraced(function* (
   })
 
   const upgrade = (endpoint: Endpoint): Endpoint => {
-    const parameters = (endpoint.operation.parameters as Array<JsonObject>).map(spellOutFormat)
+    const parameters = (endpoint.operation.parameters as Array<JsonObject>)
+      .map(spellLocation)
+      .map(spellOutFormat)
     const own = endpoint.operation.consumes
     const mediaTypes = [own, consumes].find((list) => Array.isArray(list) && list.length > 0)
     const hasFile = parameters.some((parameter) => parameter.type === "file")

@@ -54,7 +54,11 @@ it("imports the tricky documents and the manual's example, and serves them to th
   const png = Buffer.of(137, 80, 78, 71)
   const api = await listen((response, request, count) =>
     (request.target.includes("files")
-      ? answer(200, { "content-type": "image/png" }, png)
+      ? answer(
+          200,
+          { "content-type": request.target.endsWith("png") ? "image/png" : "application/pdf" },
+          png
+        )
       : answerJson('[{"unlisted":1}]'))(response, request, count)
   )
   const client = new Client({ name: "test", version: "1.0.0" })
@@ -94,6 +98,13 @@ it("imports the tricky documents and the manual's example, and serves them to th
   ).toMatchObject({
     content: [{ type: "image", data: png.toString("base64") }]
   })
+  expect(
+    await call("get_notes_id_files_name_format", { id: "1", name: "a", format: "pdf" })
+  ).toMatchObject({
+    content: [
+      { type: "resource", resource: { mimeType: "application/pdf", blob: png.toString("base64") } }
+    ]
+  })
   expect(JSON.stringify(await call("find_books", {}))).toMatch(
     /LIBRARY_LOGIN_USERNAME.*"isError":true/
   )
@@ -114,7 +125,8 @@ it("imports the tricky documents and the manual's example, and serves them to th
       ""
     ],
     ["PATCH", "/notes/a%2Fb", "Bearer a-token", "id=c", '{"title":"t","due":null}'],
-    ["GET", "/notes/1/files/a.png", undefined, undefined, ""]
+    ["GET", "/notes/1/files/a.png", undefined, undefined, ""],
+    ["GET", "/notes/1/files/a.pdf", undefined, undefined, ""]
   ])
 })
 

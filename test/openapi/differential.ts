@@ -30,7 +30,12 @@ const forAjv = (_: string, node: unknown): unknown => {
   return {
     ...node,
     ...(Predicate.isString($ref) && { $ref: $ref.replace(/[{}]/g, encodeURIComponent) }),
-    ...(exclusiveMinimum === true && { exclusiveMinimum: minimum }),
+    ...(Predicate.isBoolean(exclusiveMinimum) && {
+      exclusiveMinimum: exclusiveMinimum ? minimum : undefined
+    }),
+    ...(Predicate.isBoolean(node.exclusiveMaximum) && {
+      exclusiveMaximum: node.exclusiveMaximum ? node.maximum : undefined
+    }),
     ...(Array.isArray(required) && { required: required.filter(isAsked) }),
     ...(Array.isArray(members) && members.length === 0 && { enum: undefined }),
     ...(Predicate.isString(pattern) &&

@@ -86,7 +86,7 @@ export const summarize = Effect.fnUntraced(function* (
       ...(installedPackage(changed.project.root, "oxfmt") ? [] : [UNFORMATTED])
     ]),
     "",
-    "The server reads these variables, also listed in .env.example:",
+    "The server reads these from its environment. Pass one to call or connect with --env NAME.",
     ...settings.map(
       ({ description, name }) =>
         `  ${name.padEnd(width)}  ${dim(oneLine(description.replace(/^[^:]*: /, "")))}`
