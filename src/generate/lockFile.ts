@@ -1,5 +1,6 @@
 import { packages } from "../../package-lock.json" with { type: "json" }
 import * as Plan from "../plan/Plan.ts"
+import { printJson } from "../project/json.ts"
 import type { Project } from "../project/Project.ts"
 import { DEV_DEPENDENCIES } from "./versions.ts"
 
@@ -49,5 +50,5 @@ export const lockFile = ({ packageJson }: Project): Plan.Write => {
     requires: true,
     packages: { "": root, ...Object.fromEntries(entries) }
   }
-  return Plan.write("package-lock.json", `${JSON.stringify(lock, null, 2)}\n`)
+  return Plan.write("package-lock.json", printJson(lock))
 }

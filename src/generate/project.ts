@@ -1,5 +1,6 @@
 import * as Plan from "../plan/Plan.ts"
 import { track } from "../project/change.ts"
+import { printJson } from "../project/json.ts"
 import { FORMAT, type Manifest, MANIFEST_FILE, printManifest } from "../project/Manifest.ts"
 import { type PackageManager, runScript } from "../project/packageManager.ts"
 import type { Project } from "../project/Project.ts"
@@ -80,11 +81,7 @@ export const planProject = (options: ProjectOptions): NewProject => {
     }
   }
   const features = planFeatures(bare, options.features)
-  const plan = [
-    Plan.write("package.json", `${JSON.stringify(bare.packageJson, null, 2)}\n`),
-    ...files,
-    ...features.plan
-  ]
+  const plan = [Plan.write("package.json", printJson(bare.packageJson)), ...files, ...features.plan]
   const manifest = track(features.manifest, plan)
   return {
     project: { ...bare, manifest },

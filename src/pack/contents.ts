@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "nod
 import { join, sep } from "node:path"
 import { tryFiles } from "../plan/resolve.ts"
 import { installedPackage } from "../project/installed.ts"
+import { printJson } from "../project/json.ts"
 import type { Project } from "../project/Project.ts"
 import { run } from "../project/run.ts"
 import { inFolder } from "../project/shell.ts"
@@ -107,7 +108,7 @@ export const readContents = (
         .filter((path) => !isPrivate(path))
         .map((path) => [path, withoutSourceMap(path, readFileSync(join(root, path)))] as const),
       ...effectLicense(root),
-      ["package.json", Buffer.from(`${JSON.stringify(packageJson, null, 2)}\n`)]
+      ["package.json", Buffer.from(printJson(packageJson))]
     ])
     return { files, leftOut: offered.filter(isPrivate) }
   })

@@ -4,6 +4,7 @@ import * as Zip from "effect/encoding/Zip"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join, sep } from "node:path"
 import { tryFiles } from "../plan/resolve.ts"
+import { printJson } from "../project/json.ts"
 import type { Manifest } from "../project/Manifest.ts"
 import { UserError } from "../UserError.ts"
 import type { Files } from "./contents.ts"
@@ -27,7 +28,7 @@ export const makeBundle = (
   const shipped = [...files]
     .filter(([path]) => path !== MANIFEST && !belongsToAnotherEntry(path, entries))
     .map(([path, content]) => Zip.file(path, content))
-  return Stream.make(Zip.file(MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`), ...shipped).pipe(
+  return Stream.make(Zip.file(MANIFEST, printJson(manifest)), ...shipped).pipe(
     Stream.pipeThroughChannel(Zip.encode()),
     Stream.runCollect,
     Effect.map((chunks) => Buffer.concat(chunks)),

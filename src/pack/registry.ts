@@ -1,6 +1,7 @@
 /** server.json, which lists a server in the MCP Registry. The limits are those of its schema. */
 import { Effect } from "effect"
 import { createHash } from "node:crypto"
+import { printJson } from "../project/json.ts"
 import { unscoped } from "../project/packageName.ts"
 import { UserError } from "../UserError.ts"
 import type { Metadata } from "./metadata.ts"
@@ -96,5 +97,5 @@ export const serverJson = (
     repository: gitHub && { url: gitHub.url, source: "github", subfolder: gitHub.subfolder },
     packages: [npmPackage, ...bundlePackage(metadata, bundle)]
   }
-  return `${JSON.stringify(server, null, 2)}\n`
+  return printJson(server)
 }

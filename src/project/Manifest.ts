@@ -2,7 +2,7 @@ import { Effect, Predicate, Schema } from "effect"
 import { createHash } from "node:crypto"
 import type { Content } from "../plan/Plan.ts"
 import { UserError } from "../UserError.ts"
-import { parseJson } from "./json.ts"
+import { parseJson, printJson } from "./json.ts"
 import { PACKAGE_MANAGERS } from "./packageManager.ts"
 
 export const MANIFEST_FILE = "effect-mcp.json"
@@ -83,5 +83,5 @@ const sorted = (hashes: Manifest["managed"]): Manifest["managed"] =>
 /** Hashes are sorted, so that changes made on two branches merge. */
 export const printManifest = (manifest: Manifest): string => {
   const { generated, managed, ...rest } = manifest
-  return `${JSON.stringify({ ...rest, managed: sorted(managed), generated: sorted(generated) }, null, 2)}\n`
+  return printJson({ ...rest, managed: sorted(managed), generated: sorted(generated) })
 }

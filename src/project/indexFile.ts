@@ -1,5 +1,6 @@
 /** Index files, which hold one `export` line an item and belong to the user. */
 import * as Plan from "../plan/Plan.ts"
+import { appendLines, lineEnd } from "./lineEnds.ts"
 import { withoutComments } from "./sourceText.ts"
 
 /** Keeps an index without items a module. */
@@ -38,17 +39,11 @@ const cut = (text: string, start: number, end: number): string => {
 const styleOf = (text: string) => {
   const code = withoutComments(text)
   return {
-    lineEnd: text.includes("\r\n") ? "\r\n" : "\n",
     quote: /from\s*'/.test(code) ? "'" : '"',
     space: /\{\w/.test(code) ? "" : " ",
     semicolon: /["'}]\s*;/.test(code) ? ";" : ""
   }
 }
-
-const append = (text: string, lines: ReadonlyArray<string>, lineEnd: string): string =>
-  text +
-  (/(?:^\uFEFF?|\n)$/.test(text) ? "" : lineEnd) +
-  lines.map((line) => line + lineEnd).join("")
 
 /** Adds an `export { name } from "specifier"` for each entry, in that file's own style. */
 export const addExports = (
@@ -56,7 +51,7 @@ export const addExports = (
   entries: ReadonlyArray<{ readonly name: string; readonly specifier: string }>
 ): Plan.Edit =>
   Plan.edit(path, (text = "") => {
-    const { lineEnd, quote, semicolon, space } = styleOf(text)
+    const { quote, semicolon, space } = styleOf(text)
     const present = new Set(
       parseExports(text).flatMap(({ names, specifier }) =>
         names.map((name) => `${name} ${specifier}`)
@@ -70,10 +65,10 @@ export const addExports = (
       )
     if (lines.length === 0) return text
     const empty = EMPTY_EXPORT.exec(withoutComments(text))
-    return append(
+    return appendLines(
       empty ? cut(text, empty.index, empty.index + empty[0].length) : text,
       lines,
-      lineEnd
+      lineEnd(text)
     )
   })
 
@@ -86,8 +81,8 @@ export const withoutExports = (text: string, specifiers: ReadonlyArray<string>):
     .filter(({ specifier }) => specifiers.includes(specifier))
     .reduceRight((rest, { end, start }) => cut(rest, start, end), text)
   if (/\bexport\b/.test(withoutComments(kept))) return kept
-  const { lineEnd, semicolon } = styleOf(text)
-  return append(kept, [`export {}${semicolon}`], lineEnd)
+  const { semicolon } = styleOf(text)
+  return appendLines(kept, [`export {}${semicolon}`], lineEnd(text))
 }
 
 export const removeExports = (path: string, specifiers: ReadonlyArray<string>): Plan.Edit =>

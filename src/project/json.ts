@@ -1,33 +1,27 @@
 import { Predicate } from "effect"
-import { applyEdits, modify, parse, type ParseError, printParseErrorCode } from "jsonc-parser"
+import { parse } from "jsonc-parser"
 import * as Plan from "../plan/Plan.ts"
 import { UserError } from "../UserError.ts"
-
-const BOM = /^\uFEFF/
+import { parseWith, setJsonKey } from "./jsonText.ts"
 
 /** Reads a JSON object as editors save it: with a BOM, comments or trailing commas. */
 export const parseJson = (
   file: string,
   text: string
 ): Readonly<Record<string, unknown>> | UserError => {
-  const errors: Array<ParseError> = []
-  const value: unknown = parse(text.replace(BOM, " "), errors, { allowTrailingComma: true })
-  const [error] = errors
-  if (error === undefined && Predicate.isObject(value)) return value
-  const cause = error
-    ? `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split("\n").length}`
-    : "it holds no object"
-  return new UserError({ message: `${file} is not valid JSON: ${cause}.` })
+  const invalid = (cause: string) =>
+    new UserError({ message: `${file} is not valid JSON: ${cause}.` })
+  try {
+    const value: unknown = parseWith(parse, text)
+    return Predicate.isObject(value) ? value : invalid("it holds no object")
+  } catch (error) {
+    if (error instanceof SyntaxError) return invalid(error.message)
+    throw error
+  }
 }
 
-/** Sets one key, or removes it for `undefined`, and leaves the rest of the text as it is. */
-export const setJsonKey = (text: string, path: ReadonlyArray<string>, value: unknown): string => {
-  const body = text.replace(BOM, "")
-  const indent = /^[ \t]+(?=")/m.exec(body)?.[0] ?? "  "
-  const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length }
-  const edited = applyEdits(body, modify(body, [...path], value, { formattingOptions }))
-  return text.slice(0, text.length - body.length) + edited
-}
+/** The text of a JSON file that we write whole. */
+export const printJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
 
 /** Adds the keys that a section of package.json lacks. A key that the user has set keeps its value. */
 export const addToPackageJson = (

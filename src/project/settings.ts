@@ -1,4 +1,5 @@
 import * as Plan from "../plan/Plan.ts"
+import { appendLines } from "./lineEnds.ts"
 
 export const ENV_EXAMPLE = ".env.example"
 
@@ -8,13 +9,6 @@ export interface Setting {
   /** One line. */
   readonly description: string
   readonly default?: string | undefined
-}
-
-/** Appends lines to a text file, with that file's line ends. */
-export const appendLines = (text: string, lines: ReadonlyArray<string>): string => {
-  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n"
-  const start = text === "" || text.endsWith("\n") ? text : text + lineEnd
-  return start + lines.map((line) => line + lineEnd).join("")
 }
 
 /** Lists in `.env.example` the settings that it lacks, each under its description. */

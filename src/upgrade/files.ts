@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { managedFiles } from "../generate/managed.ts"
 import { diff } from "../plan/diff.ts"
 import * as Plan from "../plan/Plan.ts"
+import { lineEnd } from "../project/lineEnds.ts"
 import { hash, type Manifest } from "../project/Manifest.ts"
 import type { Project } from "../project/Project.ts"
 
@@ -28,7 +29,7 @@ export interface FilesUpgrade {
 /** Keeps a checkout's line ends, so that a diff shows only what changed. */
 const withLineEndsOf = (current: Buffer, content: Plan.Content): Buffer => {
   const text = Buffer.from(content).toString()
-  return Buffer.from(text.replace(/\r?\n/g, current.includes("\r\n") ? "\r\n" : "\n"))
+  return Buffer.from(text.replace(/\r?\n/g, lineEnd(current.toString())))
 }
 
 const unusedCopyName = (root: string, path: string, count = 1): string => {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { Effect, Option, Schema, Struct } from "effect"
 import { isDeeperThan } from "../kit/testing/audit/jsonSchema.ts"
 import { tryFiles } from "../plan/resolve.ts"
-import { parseJson } from "../project/json.ts"
+import { parseJson, printJson } from "../project/json.ts"
 import { UserError } from "../UserError.ts"
 import { STATELESS } from "./checks/handshake.ts"
 import { listNames, lists } from "./lists.ts"
@@ -87,7 +87,7 @@ export const checkSnapshot = Effect.fnUntraced(function* (
     !probe?.checks.some(({ name }) => name === `revision ${STATELESS}`)
   if (!probe || !listedAll(probe) || missedEvents) return { state: "skipped", checks: [] }
   const current = listsOf(probe)
-  const record = save(file, `${JSON.stringify({ mcpSnapshot: FORMAT, ...current }, null, 2)}\n`)
+  const record = save(file, printJson({ mcpSnapshot: FORMAT, ...current }))
   if (recorded === undefined)
     return yield* Effect.as(record, { state: "recorded" as const, checks: [] })
 

@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { parseJson, setJsonKey } from "../../src/project/json.ts"
+import { parseJson } from "../../src/project/json.ts"
+import { setJsonKey } from "../../src/project/jsonText.ts"
 import { derivePackageName, isPackageName } from "../../src/project/packageName.ts"
 import { commandLine } from "../../src/project/shell.ts"
 import { exec } from "../support/cli.ts"
@@ -44,6 +45,11 @@ describe("JSON as editors save it", () => {
     expect(setJsonKey(saved, ["scripts", "b"], "2")).toBe(
       saved.replace('"1"', '"1",\r\n\t\t"b": "2"')
     )
+  })
+
+  it("is left alone when a key that it lacks is removed", () => {
+    expect(setJsonKey(saved, ["scripts", "b"], undefined)).toBe(saved)
+    expect(setJsonKey(saved, ["bin", "b"], undefined)).toBe(saved)
   })
 
   it("names the line of a fault", () => {

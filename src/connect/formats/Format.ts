@@ -20,5 +20,3 @@ export const withValue = (
   const entries = Object.entries({ ...parent, [key]: withValue(parent[key], rest, value) })
   return Object.fromEntries(entries.filter(([, each]) => each !== undefined))
 }
-
-export const lineEnd = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n")

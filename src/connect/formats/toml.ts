@@ -1,7 +1,8 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch"
 import { Result } from "effect"
 import { record } from "../../kit/jsonSchemaNodes.ts"
-import { type Format, lineEnd, withValue } from "./Format.ts"
+import { lineEnd } from "../../project/lineEnds.ts"
+import { type Format, withValue } from "./Format.ts"
 
 /** The text with a `[parent.name]` section at its end, which is how people write a server. */
 const withSection = (text: string, path: ReadonlyArray<string>, value: unknown) => {
