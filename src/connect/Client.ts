@@ -1,5 +1,5 @@
 import { posix, win32 } from "node:path"
-import type { JsonObject } from "../kit/testing/audit/jsonSchema.ts"
+import type { JsonObject } from "../kit/json.ts"
 
 /** The machine whose client is being configured. */
 export interface Host {

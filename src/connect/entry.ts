@@ -1,6 +1,6 @@
 /** What a client's configuration says about one server. */
 import { Array, Effect, Predicate } from "effect"
-import type { JsonObject } from "../kit/testing/audit/jsonSchema.ts"
+import type { JsonObject } from "../kit/json.ts"
 import { UserError } from "../UserError.ts"
 import { type Client, type Host, pathOn } from "./Client.ts"
 

@@ -28,6 +28,11 @@ export interface Extension<R = unknown> extends Server.Extension<R> {
   readonly operations: () => ReadonlyArray<Operation>
 }
 
+export const operationsOf = ({ extensions }: Server.Server): ReadonlyArray<Operation> =>
+  Object.values<Partial<Extension>>(extensions).flatMap(
+    (extension) => extension.operations?.() ?? []
+  )
+
 type Refusal<T> = Tool.Failure<T> | McpSchema.InvalidParams | ToolCall.Forbidden
 
 export const operation = <T extends Tool.Any>(

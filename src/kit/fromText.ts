@@ -1,7 +1,6 @@
-import { Option, Predicate, Schema } from "effect"
+import { Option, Predicate } from "effect"
+import { parseJson } from "./json.ts"
 import { allowsType, literals, type Node } from "./jsonSchemaNodes.ts"
-
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/
 

@@ -1,5 +1,6 @@
-import { Effect, Option, Schema } from "effect"
+import { Effect, Option } from "effect"
 import { McpSchema } from "effect/ai"
+import { parseJson } from "./json.ts"
 import { record } from "./jsonSchemaNodes.ts"
 
 type Request = McpSchema.McpRequestContext["Service"]
@@ -26,9 +27,7 @@ export const answerOrAsk = Effect.fnUntraced(function* (
   request: Request,
   question: McpSchema.McpInputRequest
 ): Effect.fn.Return<unknown, McpSchema.InputRequired> {
-  const state = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))(
-    request.requestState
-  )
+  const state = parseJson(request.requestState)
   const answers = { ...record(Option.getOrUndefined(state)), ...request.inputResponses }
   const key = yield* Effect.promise(() => keyOf(request, question))
   if (key in answers) return answers[key]

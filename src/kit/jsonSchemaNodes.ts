@@ -1,6 +1,7 @@
 import { JsonPointer, Predicate } from "effect"
+import type { JsonObject } from "./json.ts"
 
-export type Node = Readonly<Record<string, unknown>>
+export type Node = JsonObject
 
 export const record = (value: unknown): Node => (Predicate.isObject(value) ? value : {})
 

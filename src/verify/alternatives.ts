@@ -1,6 +1,7 @@
 import { Predicate } from "effect"
+import type { JsonObject } from "../kit/json.ts"
 import { record } from "../kit/jsonSchemaNodes.ts"
-import { type JsonObject, resolve } from "../kit/testing/audit/jsonSchema.ts"
+import { resolve } from "../kit/testing/audit/jsonSchema.ts"
 
 const maxAlternatives = 1000
 

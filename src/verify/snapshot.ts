@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs"
 import { Effect, Option, Schema, Struct } from "effect"
-import { isDeeperThan } from "../kit/testing/audit/jsonSchema.ts"
+import { isDeeperThan } from "../kit/json.ts"
 import { tryFiles } from "../plan/resolve.ts"
 import { parseJson, printJson } from "../project/json.ts"
 import { UserError } from "../UserError.ts"

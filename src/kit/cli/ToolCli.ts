@@ -4,6 +4,7 @@ import {
   Context,
   Effect,
   Option,
+  Predicate,
   Record,
   References,
   Schema,
@@ -13,6 +14,7 @@ import {
 import { Tool } from "effect/ai"
 import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag } from "effect/cli"
 import type { Caller } from "../Caller.ts"
+import { parseJson } from "../json.ts"
 import type * as Server from "../Server.ts"
 import * as Surface from "../Surface.ts"
 import { CallError, InvalidArguments } from "../surface/CallError.ts"
@@ -31,15 +33,12 @@ const argsFlag = Flag.String("args").pipe(
   Flag.optional
 )
 
-const parseObject = Schema.decodeUnknownEffect(
-  Schema.fromJsonString(Schema.Record(Schema.String, Schema.Unknown))
-)
-
 const readArgs = Effect.fnUntraced(function* (value: string) {
   const { stdin } = yield* Stdio.Stdio
   const text = value === "-" ? yield* Stream.mkString(Stream.decodeText(stdin)) : value
   const message = `--args takes a JSON object, such as '{"key":"value"}', or - to read one from stdin.`
-  return yield* Effect.mapError(parseObject(text.trim()), () => new InvalidArguments({ message }))
+  const object = Option.filter(parseJson(text.trim()), Predicate.isObject)
+  return yield* Effect.fromOption(object, () => new InvalidArguments({ message }))
 })
 
 const print = (text: string) =>

@@ -13,14 +13,13 @@ export const Cursor = Schema.optionalKey(
   Schema.NullOr(Schema.String.check(Schema.isMaxLength(4096)))
 )
 
-export const Descriptor = Schema.Struct({
+const Descriptor = Schema.Struct({
   name: Schema.String,
   description: Schema.String,
   delivery: Schema.Array(Schema.Literals(["poll", "push", "webhook"])),
   inputSchema: Fields,
   payloadSchema: Fields
 })
-export type Descriptor = typeof Descriptor.Type
 
 export const ListResult = Schema.Struct({ events: Schema.Array(Descriptor) })
 export type ListResult = typeof ListResult.Type

@@ -3,7 +3,7 @@ import { Context, Effect, Layer, type Scope } from "effect"
 import { McpServer } from "effect/ai"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import * as Server from "../Server.ts"
-import type * as Surface from "../Surface.ts"
+import * as Surface from "../Surface.ts"
 import { Scopes } from "../ToolCall.ts"
 import { layerAccessTokens } from "./accessTokens.ts"
 import { METADATA_PATH, metadataUrl } from "./Bearer.ts"
@@ -25,12 +25,9 @@ export interface App {
 }
 
 /** What a client should ask the issuer for: the scopes of the tools, and of extensions such as events. */
-const allScopes = ({ extensions, tools }: Server.Server): ReadonlyArray<string> => {
-  const operations = Object.values<Partial<Surface.Extension>>(extensions).flatMap(
-    (extension) => extension.operations?.() ?? []
-  )
-  const scopes = [...Object.values(tools), ...operations].flatMap(({ tool }) =>
-    Context.get(tool.annotations, Scopes)
+const allScopes = (server: Server.Server): ReadonlyArray<string> => {
+  const scopes = [...Object.values(server.tools), ...Surface.operationsOf(server)].flatMap(
+    ({ tool }) => Context.get(tool.annotations, Scopes)
   )
   return [...new Set(scopes)].sort()
 }

@@ -1,4 +1,4 @@
-import { ByteSize, Config, Data, Effect, LogLevel, Redacted } from "effect"
+import { ByteSize, Data, Effect, LogLevel, Redacted } from "effect"
 import { truncate } from "../ToolFailure.ts"
 import * as formats from "./formats.ts"
 import { hostnameOf, isLoopback } from "./hosts.ts"
@@ -37,11 +37,9 @@ export const load = Effect.fnUntraced(function* (options: {
   readonly hasVerifier: boolean
 }): Effect.fn.Return<Settings, StartError> {
   const faults: Array<string> = []
-  // A blank value counts as unset, so that a copy of .env.example works.
   const read = <A>(name: string, { expected, parse }: formats.Format<A>) =>
-    Effect.map(Effect.orDie(Config.String(name).pipe(Config.withDefault(""))), (raw) => {
-      const text = raw.trim()
-      if (text === "") return undefined
+    Effect.map(formats.textOf(name), (text) => {
+      if (text === undefined) return undefined
       const value = parse(text)
       const shown = truncate(text.replace(/\/\/.*@/, "//…@"))
       if (value === undefined) faults.push(`${name} must be ${expected}, but is "${shown}".`)

@@ -1,4 +1,4 @@
-import { ByteSize, Option } from "effect"
+import { ByteSize, Config, Effect, Option } from "effect"
 import { isIPv6 } from "node:net"
 import { hostnameOf, isLoopback, webUrl } from "./hosts.ts"
 
@@ -7,6 +7,14 @@ export interface Format<A> {
   readonly expected: string
   readonly parse: (text: string) => A | undefined
 }
+
+/** The text of a variable. A blank one counts as unset, so that a copy of .env.example works. */
+export const textOf = (name: string): Effect.Effect<string | undefined> =>
+  Config.String(name).pipe(
+    Config.withDefault(""),
+    Effect.orDie,
+    Effect.map((text) => text.trim() || undefined)
+  )
 
 export const integer = (minimum: number, maximum: number): Format<number> => ({
   expected: `a whole number from ${minimum} to ${maximum}`,

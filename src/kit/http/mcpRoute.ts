@@ -1,7 +1,8 @@
-import { Context, Effect, Layer, Option, Predicate, Schema, Stream } from "effect"
+import { Context, Effect, Layer, Option, Predicate, Stream } from "effect"
 import { McpServer } from "effect/ai"
 import { Headers, HttpBody, HttpRouter, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { Caller } from "../Caller.ts"
+import { parseJson } from "../json.ts"
 import { record } from "../jsonSchemaNodes.ts"
 import * as Server from "../Server.ts"
 import { Scopes } from "../ToolCall.ts"
@@ -15,8 +16,6 @@ const VERSION_HEADER = "mcp-protocol-version"
 
 /** Methods whose reply has no end. */
 const ENDLESS = /\/(listen|stream)$/
-
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
 const scopesByTool = (server: Server.Server): ReadonlyMap<unknown, ReadonlyArray<string>> =>
   new Map(

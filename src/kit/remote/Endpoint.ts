@@ -1,8 +1,8 @@
-import { Cause, Effect, Predicate, Schema, type Scope, Stream } from "effect"
+import { Cause, Effect, Schema, type Scope, Stream } from "effect"
 import type { Caller } from "../Caller.ts"
 import { Gate } from "../http/index.ts"
 import type * as Server from "../Server.ts"
-import type * as Surface from "../Surface.ts"
+import * as Surface from "../Surface.ts"
 import type { CallError } from "../surface/CallError.ts"
 import * as SurfaceCall from "../surface/SurfaceCall.ts"
 import * as ToolCall from "../ToolCall.ts"
@@ -22,9 +22,6 @@ interface Streaming extends Omit<SurfaceCall.SurfaceCall, "run">, Address.Addres
 
 /** What REST and RPC serve: a tool, or an operation of an extension. */
 export type Endpoint = Unary | Streaming
-
-const hasOperations = (extension: Server.Extension): extension is Surface.Extension =>
-  Predicate.hasProperty(extension, "operations")
 
 const toStreaming = (call: ToolCall.ToolCall, operation: Surface.Operation): Streaming => {
   const { tool } = operation
@@ -72,11 +69,8 @@ export const makeAll = Effect.fnUntraced(function* (
   surface: Surface.Name
 ): Effect.fn.Return<ReadonlyArray<Endpoint>, Cause.IllegalArgumentError> {
   const tools = yield* SurfaceCall.forTools(server, surface)
-  const operations = Object.values(server.extensions)
-    .filter(hasOperations)
-    .flatMap((extension) => extension.operations())
   return [
     ...tools.map((call): Endpoint => ({ ...call, ...Address.ofTool(call.tool), streams: false })),
-    ...(yield* Effect.forEach(operations, fromOperation)).flat()
+    ...(yield* Effect.forEach(Surface.operationsOf(server), fromOperation)).flat()
   ]
 })

@@ -1,8 +1,9 @@
-import { Effect, Layer, Schema, Stream } from "effect"
+import { Effect, Layer, Stream } from "effect"
 import { Sse } from "effect/encoding"
 import { HttpRouter, HttpServerRequest, HttpServerResponse, ProblemDetails } from "effect/http"
 import { HttpApiBuilder } from "effect/http-api"
 import { Gate, problem, Routes } from "../http/index.ts"
+import { parseJson } from "../json.ts"
 import * as Endpoint from "../remote/Endpoint.ts"
 import type * as Server from "../Server.ts"
 import { type CallError, InvalidArguments, UnknownTool } from "../surface/CallError.ts"
@@ -10,14 +11,12 @@ import * as DocsPage from "./DocsPage.ts"
 import * as Problem from "./Problem.ts"
 import * as RestApi from "./RestApi.ts"
 
-const parseJson = Schema.decodeUnknownEffect(Schema.fromJsonString(Schema.Unknown))
-
 /** JSON whatever the content type says, since curl's `-d` calls it a form. No body is no arguments. */
 const readArguments = Effect.gen(function* () {
   const request = yield* HttpServerRequest.HttpServerRequest
   const text = (yield* Effect.orDie(request.text)).trim()
   const message = "The body is not valid JSON. Send the arguments as one JSON object."
-  return yield* Effect.mapError(parseJson(text || "{}"), () => new InvalidArguments({ message }))
+  return yield* Effect.fromOption(parseJson(text || "{}"), () => new InvalidArguments({ message }))
 })
 
 const refuse = Effect.fnUntraced(function* (error: CallError) {

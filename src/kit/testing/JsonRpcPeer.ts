@@ -1,9 +1,10 @@
-import { type Duration, Effect, Option, Predicate, Schema } from "effect"
+import { type Duration, Effect, Option, Predicate } from "effect"
+import { type JsonObject, parseJson } from "../json.ts"
 import { truncate } from "../ToolFailure.ts"
 import * as Inbox from "./Inbox.ts"
 import { McpTestError, type RpcError } from "./McpTestError.ts"
 
-export type Fields = Readonly<Record<string, unknown>>
+export type Fields = JsonObject
 
 export interface Message {
   readonly jsonrpc: "2.0"
@@ -43,8 +44,6 @@ export interface Receiver {
   readonly receive: (text: string) => void
   readonly fail: (error: McpTestError) => void
 }
-
-export const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 
 const isMessage = (value: unknown): value is Message =>
   Predicate.isObject(value) && value["jsonrpc"] === "2.0"

@@ -1,5 +1,6 @@
 import { type Duration, Effect, Predicate, Stream } from "effect"
 import type { McpProtocol } from "effect/ai"
+import { record } from "../jsonSchemaNodes.ts"
 import * as JsonRpcPeer from "./JsonRpcPeer.ts"
 import type { Fields } from "./JsonRpcPeer.ts"
 import { McpTestError } from "./McpTestError.ts"
@@ -83,16 +84,14 @@ export const DEFAULT_TIMEOUT: Duration.Input = "20 seconds"
 const INVALID_PARAMS = -32602
 const MAX_PAGES = 1000
 
-const fields = (value: unknown): Fields => (Predicate.isObject(value) ? value : {})
 const items = <A = Fields>(value: unknown): ReadonlyArray<A> => (Array.isArray(value) ? value : [])
 const textOf = (blocks: ReadonlyArray<unknown>): string =>
   blocks
-    .map((block) => fields(block)["text"])
+    .map((block) => record(block)["text"])
     .filter(Predicate.isString)
     .join("\n")
 
-/** Shapes the result of `tools/call`. */
-export const toToolResult = (result: Fields): ToolResult => {
+const toToolResult = (result: Fields): ToolResult => {
   const content = items(result["content"])
   return { ...result, isError: result["isError"] === true, content, text: textOf(content) }
 }
@@ -157,10 +156,10 @@ export const make = (
     protocol,
     handshake: Effect.map(opening, (result) => ({
       protocol: String(result["protocolVersion"] ?? protocol),
-      serverInfo: fields(
-        result["serverInfo"] ?? fields(result["_meta"])["io.modelcontextprotocol/serverInfo"]
+      serverInfo: record(
+        result["serverInfo"] ?? record(result["_meta"])["io.modelcontextprotocol/serverInfo"]
       ),
-      capabilities: fields(result["capabilities"]),
+      capabilities: record(result["capabilities"]),
       instructions: Predicate.isString(result["instructions"]) ? result["instructions"] : undefined
     })),
     listAll,
@@ -191,7 +190,7 @@ export const make = (
           : { type: "ref/resource", uri: target.uriTemplate }
       return Effect.map(
         peer.request("completion/complete", { ref, argument: { name, value } }),
-        (result) => items<string>(fields(result["completion"])["values"])
+        (result) => items<string>(record(result["completion"])["values"])
       )
     }
   }

@@ -1,8 +1,8 @@
 /** Checks a served `tools/list` against the specification and the limits of real clients. */
 import { Predicate } from "effect"
+import { isDeeperThan, type JsonObject } from "../json.ts"
 import { type Finding, findingsOf } from "./audit/Finding.ts"
 import { truncate } from "../ToolFailure.ts"
-import { isDeeperThan, type JsonObject } from "./audit/jsonSchema.ts"
 import { rules } from "./audit/rules.ts"
 import { checkInput, checkOutput, hasText } from "./audit/schemas.ts"
 

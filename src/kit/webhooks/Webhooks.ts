@@ -1,4 +1,4 @@
-import { Config, Effect, Layer, MutableRef } from "effect"
+import { Effect, Layer, MutableRef } from "effect"
 import type { HttpClient } from "effect/http"
 import type { Dns } from "effect/net"
 import { KeyValueStore } from "effect/persistence"
@@ -21,10 +21,9 @@ export interface Options {
   readonly network?: Layer.Layer<Dns.Dns | HttpClient.HttpClient, unknown>
 }
 
-/** A blank value counts as unset, so that a copy of .env.example works. */
 const setting = Effect.fnUntraced(function* <A>(name: string, format: formats.Format<A>) {
-  const text = (yield* Config.withDefault(Config.String(name), "")).trim()
-  if (text === "") return undefined
+  const text = yield* formats.textOf(name)
+  if (text === undefined) return undefined
   const message = `${name} must be ${format.expected}.`
   return format.parse(text) ?? (yield* new StartError({ message }))
 })

@@ -1,6 +1,5 @@
 import { JsonPointer, Predicate } from "effect"
-
-export type JsonObject = Readonly<Record<string, unknown>>
+import type { JsonObject } from "../../json.ts"
 
 /** A schema inside another, with its place as a JSON Pointer fragment. */
 export interface Subschema {
@@ -64,10 +63,6 @@ export const resolve = (root: unknown, ref: string): unknown => {
     return undefined
   }
 }
-
-export const isDeeperThan = (value: unknown, depth: number): boolean =>
-  Predicate.isObjectOrArray(value) &&
-  (depth === 0 || Object.values(value).some((child) => isDeeperThan(child, depth - 1)))
 
 const typeNames: ReadonlyArray<unknown> = [
   "array",

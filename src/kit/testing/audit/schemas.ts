@@ -1,6 +1,7 @@
 import { Predicate } from "effect"
+import type { JsonObject } from "../../json.ts"
 import { type Finding, findingsOf, someOf } from "./Finding.ts"
-import { invalidities, type JsonObject, resolve, type Subschema, subschemas } from "./jsonSchema.ts"
+import { invalidities, resolve, type Subschema, subschemas } from "./jsonSchema.ts"
 import { rules } from "./rules.ts"
 
 const finding = findingsOf(rules)
