@@ -11,7 +11,7 @@ import { count, cyan, dim, green, red, yellow } from "./terminal/style.ts"
 const MAX_LISTED = 20
 const PAINT = { create: green, update: yellow, delete: red }
 
-const isKit = ({ path }: FileChange): boolean => path.startsWith("kit/")
+export const isKit = ({ path }: FileChange): boolean => path.startsWith("kit/")
 
 export const listChanges = (changes: ReadonlyArray<FileChange>): ReadonlyArray<string> => {
   const own = changes.filter((change) => !isKit(change))

@@ -1,5 +1,5 @@
 import { Context, Option } from "effect"
-import { Flag } from "effect/cli"
+import { Argument, Flag } from "effect/cli"
 
 /** A switch that is off unless given, with no `--no-` form. */
 export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
@@ -20,6 +20,17 @@ export const text = (name: string, description: string): Flag.Flag<string | unde
 /** A text that may be given many times. */
 export const texts = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
   Flag.String(name).pipe(Flag.withDescription(description), Flag.atLeast(0))
+
+/** A word that may be left out. */
+export const optionalWord = (
+  name: string,
+  description: string
+): Argument.Argument<string | undefined> =>
+  Argument.String(name).pipe(
+    Argument.withDescription(description),
+    Argument.optional,
+    Argument.map(Option.getOrUndefined)
+  )
 
 export const json = toggle("json", "Print one JSON result on stdout")
 export const dryRun = toggle("dry-run", "Show the changes and write nothing")

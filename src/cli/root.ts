@@ -1,11 +1,11 @@
-import { Effect, Option } from "effect"
-import { Argument, Command, Flag } from "effect/cli"
+import { Effect } from "effect"
+import { Command, Flag } from "effect/cli"
 import { TEMPLATES } from "../project/Manifest.ts"
 import { PACKAGE_MANAGERS } from "../project/packageManager.ts"
 import * as commands from "./commands/index.ts"
 import { create } from "./create/create.ts"
 import { mistypedCommand } from "./create/mistypedCommand.ts"
-import { choice, dryRun, json, text, texts, toggle } from "./flags.ts"
+import { choice, dryRun, json, optionalWord, text, texts, toggle } from "./flags.ts"
 import { openApiFlags } from "./openapi/flags.ts"
 import { report } from "./report.ts"
 
@@ -16,11 +16,7 @@ export const COMMAND_NAMES: ReadonlyArray<string> = subcommands.map(({ name }) =
 export const root = Command.make(
   "create-effect-mcp",
   {
-    dir: Argument.String("dir").pipe(
-      Argument.withDescription('The folder to create: a path, "." or @scope/name'),
-      Argument.optional,
-      Argument.map(Option.getOrUndefined)
-    ),
+    dir: optionalWord("dir", 'The folder to create: a path, "." or @scope/name'),
     name: text("name", "The package name (default: from the folder)"),
     description: text("description", "What the server is for"),
     template: choice("template", TEMPLATES, "What the server starts with (default: starter)"),

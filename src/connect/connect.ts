@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer"
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs"
+import { chmodSync, existsSync, readdirSync } from "node:fs"
 import { homedir } from "node:os"
 import { basename, dirname, join } from "node:path"
 import { Effect, Record } from "effect"
 import { apply } from "../plan/apply.ts"
 import { type FileChange, tryFiles } from "../plan/resolve.ts"
+import { readIfExists } from "../project/disk.ts"
 import { unscoped } from "../project/packageName.ts"
 import type { Project } from "../project/Project.ts"
 import { UserError } from "../UserError.ts"
@@ -90,9 +91,7 @@ export const write = Effect.fnUntraced(function* (
   flags: { readonly remove: boolean; readonly force: boolean; readonly dryRun: boolean }
 ): Effect.fn.Return<{ readonly action: Action; readonly change?: FileChange }, UserError> {
   const entry = flags.remove ? undefined : yield* entryFor(wanted)
-  const before = yield* tryFiles(`read ${file}`, () =>
-    existsSync(file) ? readFileSync(file) : undefined
-  )
+  const before = yield* tryFiles(`read ${file}`, () => readIfExists(file))
   if (before && !isUtf8(before)) {
     return yield* new UserError({
       message: `${file} was left as it is: it is not UTF-8 text.`,

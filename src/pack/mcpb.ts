@@ -4,11 +4,12 @@ import * as Zip from "effect/encoding/Zip"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { dirname, join, sep } from "node:path"
 import { tryFiles } from "../plan/resolve.ts"
+import { emptyFolder } from "../project/disk.ts"
 import { printJson } from "../project/json.ts"
 import type { Manifest } from "../project/Manifest.ts"
 import { UserError } from "../UserError.ts"
 import type { Files } from "./contents.ts"
-import { emptyFolder, type Expected, probeInstalled } from "./proof.ts"
+import { type Expected, probeInstalled } from "./proof.ts"
 
 const MANIFEST = "manifest.json"
 

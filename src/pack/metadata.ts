@@ -61,7 +61,7 @@ export interface Metadata extends Omit<PackageJson, "author" | "bin" | "descript
 }
 
 /** npm's form of a person: `Name <email> (url)`, where the last two may be left out. */
-export const parseAuthor = (text: string): Author => {
+const parseAuthor = (text: string): Author => {
   const email = /<([^<>]*)>/.exec(text)
   const url = /\((https?:\/\/[^()]*)\)/.exec(text)
   const name = text.replace(email?.[0] ?? "", "").replace(url?.[0] ?? "", "")

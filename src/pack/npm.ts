@@ -4,12 +4,13 @@ import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { gzipSync } from "node:zlib"
 import { tryFiles } from "../plan/resolve.ts"
+import { emptyFolder } from "../project/disk.ts"
 import { unscoped } from "../project/packageName.ts"
 import { run } from "../project/run.ts"
 import { UserError } from "../UserError.ts"
 import type { Files } from "./contents.ts"
 import { type Metadata, SERVER_ENTRY } from "./metadata.ts"
-import { emptyFolder, type Expected, probeInstalled } from "./proof.ts"
+import { type Expected, probeInstalled } from "./proof.ts"
 
 /** The time that npm gives every file. Tools that zip an installation refuse one before 1980. */
 const FILE_TIME = new Date("1985-10-26T08:15:00Z")

@@ -1,9 +1,6 @@
 import { Effect, type Scope } from "effect"
-import { mkdtempSync, rmSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { join } from "node:path"
 import { McpProbe, type McpProcess } from "#kit/testing"
-import { tryFiles } from "../plan/resolve.ts"
+import { emptyFolder } from "../project/disk.ts"
 import { UserError } from "../UserError.ts"
 
 export interface Expected {
@@ -11,11 +8,6 @@ export interface Expected {
   /** What the server in the project served. */
   readonly served: McpProbe.Served
 }
-
-export const emptyFolder: Effect.Effect<string, UserError, Scope.Scope> = Effect.acquireRelease(
-  tryFiles("make a temporary folder", () => mkdtempSync(join(tmpdir(), "effect-mcp-pack-"))),
-  (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
-)
 
 const namesIn = ({ prompts, resourceTemplates, tools }: McpProbe.Served): ReadonlyArray<string> =>
   [...tools, ...prompts, ...resourceTemplates].map(({ name }) => name)

@@ -64,7 +64,3 @@ export const apply = (
       throw error
     }
   })
-
-/** The changes that put everything back. */
-export const invert = (changes: ReadonlyArray<FileChange>): ReadonlyArray<FileChange> =>
-  changes.map((change) => ({ ...change, before: change.after, after: change.before })).toReversed()

@@ -55,7 +55,8 @@ export const hash = (content: Content): string =>
     .digest("hex")
     .slice(0, 16)
 
-const RESTORE = `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
+export const INSTALL_NEWER = "Install the newer create-effect-mcp."
+export const RESTORE = `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
 
 export const parseManifest = Effect.fnUntraced(function* (
   file: string,
@@ -67,7 +68,7 @@ export const parseManifest = Effect.fnUntraced(function* (
   if (Predicate.isNumber(json["format"]) && json["format"] > FORMAT) {
     return yield* new UserError({
       message: `${file} has format ${json["format"]}, from a newer create-effect-mcp; this one reads format ${FORMAT}.`,
-      fix: "Install the newer create-effect-mcp."
+      fix: INSTALL_NEWER
     })
   }
   return yield* Schema.decodeUnknownEffect(Manifest)(json).pipe(

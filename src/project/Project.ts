@@ -1,8 +1,9 @@
 import { Effect } from "effect"
 import { existsSync, readFileSync } from "node:fs"
-import { dirname, join, resolve } from "node:path"
+import { join, resolve } from "node:path"
 import { tryFiles } from "../plan/resolve.ts"
 import { UserError } from "../UserError.ts"
+import { foldersUpFrom } from "./disk.ts"
 import { parseJson } from "./json.ts"
 import { hash, type Manifest, MANIFEST_FILE, parseManifest } from "./Manifest.ts"
 
@@ -15,11 +16,8 @@ export interface Project {
 }
 
 /** The root of the project that `folder` is in. */
-export const findRoot = (folder: string): string | undefined => {
-  const start = resolve(folder)
-  if (existsSync(join(start, MANIFEST_FILE))) return start
-  return dirname(start) === start ? undefined : findRoot(dirname(start))
-}
+export const findRoot = (folder: string): string | undefined =>
+  foldersUpFrom(resolve(folder)).find((each) => existsSync(join(each, MANIFEST_FILE)))
 
 export const requireRoot = (folder: string): Effect.Effect<string, UserError> =>
   Effect.suspend(() => {

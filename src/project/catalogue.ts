@@ -1,8 +1,9 @@
 /** What a project serves, by the word of its built server. */
 import { Effect, Predicate } from "effect"
-import { join } from "node:path"
 import { McpProcess } from "#kit/testing"
 import { UserError } from "../UserError.ts"
+import { bundleCommand } from "../verify/bundle.ts"
+import { lists } from "../verify/lists.ts"
 import { build } from "../verify/project.ts"
 import { installedPackage } from "./installed.ts"
 import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "./itemKinds.ts"
@@ -39,17 +40,18 @@ const fromFiles = ({ items, kind }: Declared): Group => ({
 })
 
 const askServer = Effect.fnUntraced(
-  function* ({ root }: Project, declared: ReadonlyArray<Declared>) {
-    const command = { ...McpProcess.node(join(root, "dist", "main.js")), cwd: root }
+  function* (project: Project, declared: ReadonlyArray<Declared>) {
     // Only the newest revision has events.
-    const server = yield* McpProcess.spawn(command, { protocol: "2026-07-28" })
+    const server = yield* McpProcess.spawn(bundleCommand(project, "main"), {
+      protocol: "2026-07-28"
+    })
     const { capabilities } = yield* server.handshake
     return yield* Effect.forEach(declared, ({ items, kind }) => {
-      const { lists } = ITEM_KINDS[kind]
+      const names = ITEM_KINDS[kind].lists
       const isOffered = items.length > 0 || Predicate.isNotUndefined(capabilities[`${kind}s`])
-      if (lists.length === 0 || !isOffered) return Effect.succeed(fromFiles({ items, kind }))
+      if (names.length === 0 || !isOffered) return Effect.succeed(fromFiles({ items, kind }))
       const files = new Map(items.map(({ file, name }) => [name, file]))
-      return Effect.forEach(lists, ({ key, method }) => server.listAll(method, key)).pipe(
+      return Effect.forEach(names, (name) => server.listAll(lists[name].method, name)).pipe(
         Effect.map((pages) => ({
           kind,
           entries: pages.flat().map((it) => ({ ...it, file: files.get(it.name) }))

@@ -1,3 +1,5 @@
+import type { ListName } from "../verify/lists.ts"
+
 export const ITEM_KIND_NAMES = ["tool", "resource", "prompt", "service", "event"] as const
 
 export type ItemKind = (typeof ITEM_KIND_NAMES)[number]
@@ -5,27 +7,24 @@ export type ItemKind = (typeof ITEM_KIND_NAMES)[number]
 interface KindFacts {
   /** What stands before the item's name in its source. A service is known by its export. */
   readonly nameMarker: RegExp | undefined
-  /** Where the server lists such items: the method, and the key of its result. */
-  readonly lists: ReadonlyArray<{ readonly method: string; readonly key: string }>
+  /** The lists in which a server shows such items. */
+  readonly lists: ReadonlyArray<ListName>
 }
 
 export const ITEM_KINDS: Readonly<Record<ItemKind, KindFacts>> = {
   tool: {
     nameMarker: /Tool(?:\.make|\.dynamic)?\(/,
-    lists: [{ method: "tools/list", key: "tools" }]
+    lists: ["tools"]
   },
   resource: {
     nameMarker: /\bname:/,
-    lists: [
-      { method: "resources/list", key: "resources" },
-      { method: "resources/templates/list", key: "resourceTemplates" }
-    ]
+    lists: ["resources", "resourceTemplates"]
   },
-  prompt: { nameMarker: /\bname:/, lists: [{ method: "prompts/list", key: "prompts" }] },
+  prompt: { nameMarker: /\bname:/, lists: ["prompts"] },
   service: { nameMarker: undefined, lists: [] },
   event: {
     nameMarker: /Event\.(?:make|fromSource)\(/,
-    lists: [{ method: "events/list", key: "events" }]
+    lists: ["events"]
   }
 }
 

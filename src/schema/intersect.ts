@@ -4,7 +4,7 @@ import { ANY, children, isNever, NEVER, union, withNotes } from "./shape.ts"
 import type { Bounds, Definition, Shape, UnionShape } from "./shape.ts"
 
 /** Unions multiply when they meet, so past this many parts an intersection is given up. */
-export const MAX_PARTS = 20_000
+const MAX_PARTS = 20_000
 
 /** The shape of a definition, or undefined while that definition is itself being read. */
 export type Lookup = (definition: Definition) => Shape | undefined

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs"
-import { dirname, join, relative } from "node:path"
-import { installedPackage } from "../project/installed.ts"
+import { existsSync } from "node:fs"
+import { join, relative } from "node:path"
+import { foldersUpFrom } from "../project/disk.ts"
+import { installedPackage, installedVersion } from "../project/installed.ts"
 import type { PackageManager } from "../project/packageManager.ts"
 import type { Project } from "../project/Project.ts"
 import type { Upgrade } from "./plan.ts"
@@ -13,9 +14,6 @@ const LOCK_FILES: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
   bun: ["bun.lock", "bun.lockb"]
 }
 
-const foldersUpFrom = (folder: string): ReadonlyArray<string> =>
-  dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))]
-
 /** The files that an install may write, from the project's root. In a workspace the lock file is above it. */
 export const installWrites = ({ manifest, root }: Project): ReadonlyArray<string> => {
   const names = LOCK_FILES[manifest.options.packageManager]
@@ -23,11 +21,6 @@ export const installWrites = ({ manifest, root }: Project): ReadonlyArray<string
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .find((file) => existsSync(file))
   return ["package.json", ...names, ...(nearest === undefined ? [] : [relative(root, nearest)])]
-}
-
-const installedVersion = (root: string, name: string): unknown => {
-  const folder = installedPackage(root, name)
-  return folder && JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).version
 }
 
 /** Whether a dependency changed, or one of ours is not installed as package.json asks. */

@@ -1,9 +1,10 @@
 /** Compares three versions of each managed file: the one recorded, the one on disk, and ours. */
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { managedFiles } from "../generate/managed.ts"
 import { diff } from "../plan/diff.ts"
 import * as Plan from "../plan/Plan.ts"
+import { readIfExists } from "../project/disk.ts"
 import { lineEnd } from "../project/lineEnds.ts"
 import { hash, type Manifest } from "../project/Manifest.ts"
 import type { Project } from "../project/Project.ts"
@@ -67,7 +68,7 @@ export const planFiles = ({ manifest, root }: Project, force: boolean): FilesUpg
 
   for (const path of new Set([...ours.keys(), ...Object.keys(manifest.managed)])) {
     const content = ours.get(path)
-    const current = existsSync(join(root, path)) ? readFileSync(join(root, path)) : undefined
+    const current = readIfExists(join(root, path))
     const known = [manifest.managed[path], content === undefined ? undefined : hash(content)]
     if (current === undefined || known.includes(hash(current))) {
       take(path, current, content)

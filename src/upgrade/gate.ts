@@ -2,10 +2,8 @@ import { Effect, Order, Result, SemVer } from "effect"
 import { FEATURES } from "../generate/feature.ts"
 import { managedKit } from "../generate/managed.ts"
 import { GENERATOR_VERSION } from "../generate/versions.ts"
-import { hash, type Manifest, MANIFEST_FILE } from "../project/Manifest.ts"
+import { hash, INSTALL_NEWER, type Manifest, MANIFEST_FILE, RESTORE } from "../project/Manifest.ts"
 import { UserError } from "../UserError.ts"
-
-const INSTALL_NEWER = "Install the newer create-effect-mcp."
 
 /** Refuses a project that this version would take back to older files. */
 export const refuseNewer = Effect.fnUntraced(function* ({
@@ -16,7 +14,7 @@ export const refuseNewer = Effect.fnUntraced(function* ({
   if (Result.isFailure(theirs)) {
     return yield* new UserError({
       message: `${MANIFEST_FILE} is damaged: its generator, "${generator}", is not a version.`,
-      fix: `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
+      fix: RESTORE
     })
   }
   if (Order.isGreaterThan(SemVer.Order)(theirs.success, SemVer.parseUnsafe(GENERATOR_VERSION))) {

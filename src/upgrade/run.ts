@@ -22,7 +22,7 @@ export type Outcome =
     }
 
 const asOneStep = <A, E>(name: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  step(name, Effect.provideService(effect, Steps, { step: (_name, inner) => inner }))
+  step(name, Effect.provideService(effect, Steps, Steps.defaultValue()))
 
 /**
  * Writes a planned upgrade, installs and verifies. The old project is verified only after a

@@ -1,9 +1,10 @@
 import { Effect } from "effect"
-import { existsSync, readdirSync, readFileSync, rmdirSync } from "node:fs"
+import { existsSync, readdirSync, rmdirSync } from "node:fs"
 import { join, posix } from "node:path"
 import { apply } from "../plan/apply.ts"
 import * as Plan from "../plan/Plan.ts"
 import { resolve, tryFiles } from "../plan/resolve.ts"
+import { readIfExists } from "../project/disk.ts"
 import type { UserError } from "../UserError.ts"
 
 /** The content of some files at one time; `undefined` where there was no file. */
@@ -13,10 +14,10 @@ export const takeSnapshot = (
   root: string,
   paths: ReadonlyArray<string>
 ): Effect.Effect<Snapshot, UserError> =>
-  tryFiles(`read ${root}`, () => {
-    const read = (file: string) => (existsSync(file) ? readFileSync(file) : undefined)
-    return new Map(paths.map((path) => [path, read(join(root, path))]))
-  })
+  tryFiles(
+    `read ${root}`,
+    () => new Map(paths.map((path) => [path, readIfExists(join(root, path))]))
+  )
 
 const removeEmptyParents = (root: string, path: string): void => {
   const parent = posix.dirname(path)

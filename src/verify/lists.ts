@@ -5,7 +5,7 @@ import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { finding } from "./rules.ts"
 import type { Finding } from "./Report.ts"
 
-export const EVENTS = "io.modelcontextprotocol/events"
+const EVENTS = "io.modelcontextprotocol/events"
 
 /** Each list by its key in the result: its method, its capability and the field that identifies an item. */
 export const lists = {

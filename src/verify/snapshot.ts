@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs"
 import { Effect, Option, Schema, Struct } from "effect"
 import { isDeeperThan } from "../kit/json.ts"
 import { tryFiles } from "../plan/resolve.ts"
+import { readIfExists } from "../project/disk.ts"
 import { parseJson, printJson } from "../project/json.ts"
 import { UserError } from "../UserError.ts"
 import { STATELESS } from "./checks/handshake.ts"
@@ -33,9 +33,7 @@ export interface Snapshot {
 export const readSnapshot = Effect.fnUntraced(function* (
   file: string
 ): Effect.fn.Return<Snapshot, UserError> {
-  const text = yield* tryFiles(`read ${file}`, () =>
-    existsSync(file) ? readFileSync(file, "utf8") : ""
-  )
+  const text = yield* tryFiles(`read ${file}`, () => readIfExists(file)?.toString() ?? "")
   if (text.trim() === "") return { file }
   const json = parseJson(file, text)
   if (json instanceof UserError) return yield* json

@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { existsSync, lstatSync, statSync, symlinkSync, chmodSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { apply, invert } from "../../src/plan/apply.ts"
+import { apply } from "../../src/plan/apply.ts"
 import { diff } from "../../src/plan/diff.ts"
 import * as Plan from "../../src/plan/Plan.ts"
 import { resolve } from "../../src/plan/resolve.ts"
@@ -26,7 +26,8 @@ it("applies a plan, and its inverse puts the files back", () => {
   Effect.runSync(apply(root, changes))
   expect(readTree(root)).toEqual({ edited: "a\nc\n", "new/deep/file": "d\n", last: "e\n" })
 
-  Effect.runSync(apply(root, invert(changes)))
+  const inverse = changes.map((each) => ({ ...each, before: each.after, after: each.before }))
+  Effect.runSync(apply(root, inverse.toReversed()))
   expect(readTree(root)).toEqual(before)
 })
 

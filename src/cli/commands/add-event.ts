@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Command } from "effect/cli"
-import { changeFlags, text, texts } from "../flags.ts"
-import { optionalWord, SPEC_HELP, specs } from "../items/flags.ts"
+import { changeFlags, optionalWord, text, texts } from "../flags.ts"
+import { SPEC_HELP, specs } from "../items/flags.ts"
 import { report } from "../report.ts"
 
 const config = {

@@ -7,7 +7,7 @@ import { changeReport } from "../changeReport.ts"
 import { type ChangeFlags, changeFlags } from "../flags.ts"
 import { type Report, report } from "../report.ts"
 import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk } from "../terminal/style.ts"
+import { canAsk, nextSteps } from "../terminal/style.ts"
 
 const NAMES = OFFERED_FEATURES.map(({ name }) => name).join(", ")
 
@@ -44,10 +44,7 @@ const add = Effect.fnUntraced(function* (
       : changed.proposal.added.flatMap((feature) => feature.next?.(changed.project) ?? [])
   return {
     ...result,
-    lines: [
-      ...result.lines,
-      ...(next.length > 0 ? ["", "Next:", ...next.map((line) => `  ${line}`)] : [])
-    ],
+    lines: [...result.lines, ...nextSteps(next)],
     data: { added, ...result.data }
   } satisfies Report
 })

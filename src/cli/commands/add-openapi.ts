@@ -1,7 +1,6 @@
 import { Effect } from "effect"
 import { Command } from "effect/cli"
-import { changeFlags, text, toggle } from "../flags.ts"
-import { optionalWord } from "../items/flags.ts"
+import { changeFlags, optionalWord, text, toggle } from "../flags.ts"
 import { openApiFlags } from "../openapi/flags.ts"
 import { report } from "../report.ts"
 

@@ -1,9 +1,9 @@
-import { Effect, Option } from "effect"
-import { Argument, Command, Prompt } from "effect/cli"
+import { Effect } from "effect"
+import { Command, Prompt } from "effect/cli"
 import { openProject } from "../../project/Project.ts"
 import { UserError } from "../../UserError.ts"
 import { clientChoices, connectClient } from "../connect/offerConnect.ts"
-import { choice, dryRun, json, text, texts, toggle } from "../flags.ts"
+import { choice, dryRun, json, optionalWord, text, texts, toggle } from "../flags.ts"
 import { report } from "../report.ts"
 import { showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk } from "../terminal/style.ts"
@@ -37,11 +37,7 @@ const chooseClient = Effect.fnUntraced(function* (flags: {
 export const connect = Command.make(
   "connect",
   {
-    client: Argument.String("client").pipe(
-      Argument.withDescription(NAMES),
-      Argument.optional,
-      Argument.map(Option.getOrUndefined)
-    ),
+    client: optionalWord("client", NAMES),
     scope: choice(
       "scope",
       ["project", "user"],

@@ -1,8 +1,8 @@
 import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { ITEM_KIND_NAMES } from "../../project/itemKinds.ts"
-import { changeFlags, toggle } from "../flags.ts"
-import { itemName, optionalWord } from "../items/flags.ts"
+import { changeFlags, optionalWord, toggle } from "../flags.ts"
+import { itemName } from "../items/flags.ts"
 import { report } from "../report.ts"
 
 const config = {

@@ -1,17 +1,13 @@
-import { Effect, Option } from "effect"
-import { Argument, Command } from "effect/cli"
-import { json, text, toggle } from "../flags.ts"
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import { json, optionalWord, text, toggle } from "../flags.ts"
 import { report } from "../report.ts"
 import { serverFlags, timeoutFlag } from "../serverFlags.ts"
 
 export const verify = Command.make(
   "verify",
   {
-    dir: Argument.String("dir").pipe(
-      Argument.withDescription("The project (default: the one you are in)"),
-      Argument.optional,
-      Argument.map(Option.getOrUndefined)
-    ),
+    dir: optionalWord("dir", "The project (default: the one you are in)"),
     ...serverFlags,
     timeout: timeoutFlag("10, or 120 for npx and the like"),
     strict: toggle("strict", "Fail on warnings too"),

@@ -2,7 +2,7 @@ import type { NewProject } from "../../generate/project.ts"
 import { runScript } from "../../project/packageManager.ts"
 import { changeTo } from "../../project/shell.ts"
 import type { Verified } from "../../verify/project.ts"
-import { bold, dim, green, yellow } from "../terminal/style.ts"
+import { bold, dim, green, nextSteps, yellow } from "../terminal/style.ts"
 
 const MAX_NAMES = 8
 
@@ -39,7 +39,7 @@ const nextLines = ({ added, project }: NewProject, installed: boolean): Readonly
     "create-effect-mcp connect claude-code",
     ...added.flatMap((feature) => feature.next?.(project) ?? [])
   ]
-  return ["", bold("Next:"), ...commands.map((command) => `  ${command}`)]
+  return nextSteps(commands)
 }
 
 export const summary = (

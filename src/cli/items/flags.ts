@@ -1,18 +1,7 @@
-import { Array as Arr, Effect, Option } from "effect"
-import { Argument, Flag } from "effect/cli"
+import { Array as Arr, Effect } from "effect"
+import { Flag } from "effect/cli"
 import { UserError } from "../../UserError.ts"
-import { texts } from "../flags.ts"
-
-/** A word that may be left out, since a terminal can be asked for it. */
-export const optionalWord = (
-  name: string,
-  description: string
-): Argument.Argument<string | undefined> =>
-  Argument.String(name).pipe(
-    Argument.withDescription(description),
-    Argument.optional,
-    Argument.map(Option.getOrUndefined)
-  )
+import { optionalWord, texts } from "../flags.ts"
 
 export const itemName = optionalWord(
   "name",

@@ -1,12 +1,9 @@
-import { Predicate } from "effect"
 import { ITEM_KINDS, type ItemKind } from "../../project/itemKinds.ts"
 import type { Verified } from "../../verify/project.ts"
 
 /** Whether the probe saw this item; `undefined` for a kind that it has no list of. */
 export const isServed = (verified: Verified, kind: ItemKind, name: string): boolean | undefined => {
-  const lists = ITEM_KINDS[kind].lists
-    .map(({ key }): unknown => Reflect.get(verified, key))
-    .filter(Array.isArray)
+  const { lists } = ITEM_KINDS[kind]
   if (lists.length === 0) return undefined
-  return lists.flat().some((entry) => Predicate.isObject(entry) && entry["name"] === name)
+  return lists.some((list) => verified[list].some((entry) => entry.name === name))
 }

@@ -17,6 +17,10 @@ export const cyan = paint("cyan")
 
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "  ")
 
+/** What the user might do now, under a heading. */
+export const nextSteps = (steps: ReadonlyArray<string>): ReadonlyArray<string> =>
+  steps.length === 0 ? [] : ["", bold("Next:"), ...steps.map(indent)]
+
 export const duration = (millis: number): string =>
   millis < 1000 ? `${Math.round(millis)} ms` : `${(millis / 1000).toFixed(1)} s`
 

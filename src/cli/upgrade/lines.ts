@@ -3,7 +3,7 @@ import type { FileChange } from "../../plan/resolve.ts"
 import type { EntryChange } from "../../upgrade/entries.ts"
 import type { KeptFile } from "../../upgrade/files.ts"
 import type { Upgrade } from "../../upgrade/plan.ts"
-import { paintDiffLine } from "../changeReport.ts"
+import { isKit, paintDiffLine } from "../changeReport.ts"
 import { dim, yellow } from "../terminal/style.ts"
 
 const shown = (value: unknown): string => (value === undefined ? "none" : JSON.stringify(value))
@@ -12,9 +12,7 @@ const nameOf = ({ key, section }: EntryChange): string => `${section}.${key}`
 
 /** Other commands only count the kit's files; here they are the news. */
 export const kitLines = (changes: ReadonlyArray<FileChange>): ReadonlyArray<string> =>
-  changes
-    .filter(({ path }) => path.startsWith("kit/"))
-    .map((change) => dim(`  ${actionOf(change)} ${change.path}`))
+  changes.filter(isKit).map((change) => dim(`  ${actionOf(change)} ${change.path}`))
 
 export const updatedEntryLines = ({ entries }: Upgrade): ReadonlyArray<string> =>
   entries.updated.map((entry) =>

@@ -1,11 +1,10 @@
 /** Starts the server as a desktop client would: from another folder, with hardly any environment. */
 import { existsSync } from "node:fs"
-import { mkdtemp, rm } from "node:fs/promises"
-import { tmpdir } from "node:os"
-import { basename, join, resolve } from "node:path"
+import { basename, resolve } from "node:path"
 import { Effect } from "effect"
 import { someOf } from "../../kit/testing/audit/Finding.ts"
 import type { Command } from "../../kit/testing/McpProcess.ts"
+import { emptyFolder } from "../../project/disk.ts"
 import { listNames, lists } from "../lists.ts"
 import { type Check, emptyProbe, fails, findingsIn } from "../Report.ts"
 import { finding } from "../rules.ts"
@@ -52,11 +51,6 @@ const moved = ({ args = [], command, cwd = ".", env }: Command, folder: string):
   }
 }
 
-const emptyFolder = Effect.acquireRelease(
-  Effect.promise(() => mkdtemp(join(tmpdir(), "mcp-verify-"))),
-  (folder) => Effect.ignore(Effect.tryPromise(() => rm(folder, { recursive: true, force: true })))
-)
-
 /** The line of a crash that names its cause, which is rarely the last. */
 const cause = (message: string) => {
   const lines = message.split("\n").slice(1)
@@ -77,7 +71,9 @@ export const checkElsewhere = (
 ): Effect.Effect<Check> =>
   Effect.gen(function* () {
     const probe = emptyProbe("stdio")
-    const session = yield* firstSession(start(moved(target.command, yield* emptyFolder)))
+    const session = yield* firstSession(
+      start(moved(target.command, yield* Effect.orDie(emptyFolder)))
+    )
     yield* checkContents({ ...run, probe }, session)
     const known = new Set(findingsIn(run.probe).map(({ seen }) => seen))
     const broken = findingsIn(probe).filter((each) => fails(each, false) && !known.has(each.seen))
