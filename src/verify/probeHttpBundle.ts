@@ -10,7 +10,7 @@ import { tail } from "./Target.ts"
 
 const host = "127.0.0.1"
 
-const freePort = Effect.callback<number>((resume) => {
+export const freePort = Effect.callback<number>((resume) => {
   const server = createServer().listen(0, host, () => {
     const { port } = server.address() as AddressInfo
     server.close(() => resume(Effect.succeed(port)))

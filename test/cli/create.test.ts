@@ -13,10 +13,11 @@ import {
   tempDir,
   writeText
 } from "../support/cli.ts"
+import { readJson } from "../support/json.ts"
 
 const OFFLINE = ["--no-install", "--no-git"]
 
-const packageOf = (root: string) => JSON.parse(readText(root, "package.json"))
+const packageOf = (root: string) => readJson(root, "package.json")
 
 /** A folder for PATH that holds one shell script. */
 const programFolder = async (name: string, script: string) => {

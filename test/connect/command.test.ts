@@ -10,7 +10,7 @@ import {
   tempDir,
   writeText
 } from "../support/cli.ts"
-import { homeAt } from "./home.ts"
+import { homeAt } from "../support/home.ts"
 
 let root: string
 beforeAll(async () => {

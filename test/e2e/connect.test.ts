@@ -4,8 +4,8 @@ import { cpSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { parse as parseToml } from "smol-toml"
 import { beforeAll, expect, it } from "vitest"
-import { homeAt } from "../connect/home.ts"
 import { cli, makeProject, runScript, succeed, tempDir } from "../support/cli.ts"
+import { homeAt } from "../support/home.ts"
 
 let root: string
 beforeAll(async () => {

@@ -3,7 +3,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import { appendFileSync, cpSync, mkdirSync } from "node:fs"
 import { delimiter, dirname, join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { beforeAll, describe, expect, inject, it } from "vitest"
+import { beforeAll, describe, expect, it } from "vitest"
 import { OFFERED_FEATURES } from "../../src/generate/feature.ts"
 import {
   CHECKOUT,
@@ -11,11 +11,13 @@ import {
   exec,
   makeProject,
   readText,
+  runExamples,
   runScript,
   succeed,
   tempDir,
   writeText
 } from "../support/cli.ts"
+import { homeAt } from "../support/home.ts"
 import { codeBlocks } from "../support/markdown.ts"
 
 const git = (cwd: string, ...args: Array<string>) =>
@@ -123,7 +125,7 @@ it.skipIf(process.platform === "win32")(
   "the examples in a project's README and AGENTS.md work",
   async () => {
     const cwd = await makeProject()
-    const env = { HOME: tempDir(), BIN: inject("bin") }
+    const env = homeAt(tempDir())
     const [readme, agents] = [readText(cwd, "README.md"), readText(cwd, "AGENTS.md")]
     writeText(cwd, "src/tools/divide.ts", codeBlocks(agents, "ts").join("\n"))
     appendFileSync(join(cwd, "src/tools/index.ts"), 'export { divide } from "./divide.ts"\n')
@@ -132,11 +134,7 @@ it.skipIf(process.platform === "win32")(
     )
 
     expect(lines.length).toBeGreaterThan(5)
-    for (const line of lines) {
-      await succeed(
-        exec("sh", ["-c", line.replace("create-effect-mcp", 'node "$BIN"')], { cwd, env })
-      )
-    }
+    for (const line of lines) await runExamples([line], { cwd, env })
     expect(
       (await succeed(cli(["call", "divide", "dividend=6", "divisor=3"], { cwd }))).stdout
     ).toContain('"quotient": 2')

@@ -5,15 +5,13 @@ import {
 } from "@modelcontextprotocol/client/ext/events"
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import { execa } from "execa"
-import { once } from "node:events"
 import * as fs from "node:fs"
 import * as http from "node:http"
 import * as https from "node:https"
-import type { AddressInfo } from "node:net"
 import { join } from "node:path"
 import { text } from "node:stream/consumers"
 import { Webhook } from "standardwebhooks"
-import { beforeAll, expect, inject, it, onTestFinished } from "vitest"
+import { beforeAll, expect, it, onTestFinished } from "vitest"
 import {
   CHECKOUT,
   cli,
@@ -21,13 +19,15 @@ import {
   makeProject,
   readText,
   readTree,
+  runExamples,
   runScript,
   succeed,
   tempDir,
   writeText
 } from "../support/cli.ts"
 import { startHttp } from "../support/http.ts"
-import { codeBlocks } from "../support/markdown.ts"
+import { listenOnLoopback } from "../support/loopback.ts"
+import { codeBlocks, fileBlocks } from "../support/markdown.ts"
 
 const PAGE = readText(CHECKOUT, "docs/events.md")
 const SECRET = `whsec_${Buffer.alloc(32, 7).toString("base64")}`
@@ -36,7 +36,7 @@ let root: string
 
 /** Writes an example of the page into a project, and exports it from its folder's index. */
 const addExample = (project: string, path: string): void => {
-  const code = PAGE.split(`\`\`\`ts file=${path}\n`)[1]!.split("```")[0]!
+  const code = fileBlocks(PAGE).get(path)!
   const [, folder, file] = /^(.*)\/(.*)$/.exec(path)!
   writeText(project, path, code)
   const index = readText(project, `${folder}/index.ts`).replace("export {}\n", "")
@@ -46,9 +46,7 @@ const addExample = (project: string, path: string): void => {
 
 beforeAll(async () => {
   root = await makeProject("--with", "rest,rpc")
-  const prelude = 'set -e\ncreate-effect-mcp() { "$NODE" "$BIN" "$@" --no-verify; }\n'
-  const env = { NODE: process.execPath, BIN: inject("bin") }
-  await succeed(exec("bash", ["-c", prelude + codeBlocks(PAGE, "sh").join("")], { cwd: root, env }))
+  await runExamples(codeBlocks(PAGE, "sh"), { cwd: root, noVerify: true })
   addExample(root, "src/tools/place-order.ts")
   addExample(root, "src/events/line-logged.ts")
   await runScript(root, "build")
@@ -110,9 +108,8 @@ const listen = async (
       response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text())
     }
   )
-  await once(server.listen(0, "127.0.0.1"), "listening")
   onTestFinished(() => void server.close().closeAllConnections())
-  return (server.address() as AddressInfo).port
+  return listenOnLoopback(server)
 }
 
 const subscribe = (server: { url: string; token: string }, name: string, url: string) =>

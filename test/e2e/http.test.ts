@@ -1,11 +1,11 @@
 import type { Client } from "@modelcontextprotocol/client"
+import { Effect } from "effect"
 import { execa } from "execa"
 import * as fs from "node:fs"
-import { type AddressInfo, createServer } from "node:net"
-import { once } from "node:events"
 import { join } from "node:path"
 import { parseEnv } from "node:util"
 import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest"
+import { freePort } from "../../src/verify/probeHttpBundle.ts"
 import {
   CHECKOUT,
   cli,
@@ -19,6 +19,7 @@ import {
   writeText
 } from "../support/cli.ts"
 import { ERAS, officialClient, startHttp, transportTo } from "../support/http.ts"
+import { readJson } from "../support/json.ts"
 import { codeBlocks } from "../support/markdown.ts"
 
 /** Reports that it has begun, works for a while, and names the replica that ran it. */
@@ -119,9 +120,7 @@ describe("the process", () => {
     )
     const server = await start(entry(), unset, { args: ["--dotenv"], cwd })
 
-    expect(JSON.parse(readText(root, "package.json")).scripts["start:http"]).toContain(
-      "dist/http.js --dotenv"
-    )
+    expect(readJson(root, "package.json").scripts["start:http"]).toContain("dist/http.js --dotenv")
     expect(await work(await connect("2026-07-28", server.url, token))).toBe("file")
     await server.stop()
     expect(
@@ -196,20 +195,12 @@ describe.runIf(hasNginx || process.env["CI"])(
   () => {
     const token = "shared-secret"
 
-    const freePort = async (): Promise<number> => {
-      const server = createServer().listen(0, "127.0.0.1")
-      await once(server, "listening")
-      const { port } = server.address() as AddressInfo
-      await once(server.close(), "close")
-      return port
-    }
-
     /** Runs the configuration of docs/http.md, with free ports in place of its own. */
     const deploy = async () => {
       const [a, b] = await Promise.all(
         ["a", "b"].map((REPLICA) => start(entry(), { REPLICA, MCP_AUTH_TOKEN: token }))
       )
-      const [prefix, port] = [tempDir(), await freePort()]
+      const [prefix, port] = [tempDir(), await Effect.runPromise(freePort)]
       const ports = { 3001: new URL(a!.url).port, 3002: new URL(b!.url).port, 8080: port }
       const [site] = codeBlocks(readText(CHECKOUT, "docs/http.md"), "nginx")
       const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(

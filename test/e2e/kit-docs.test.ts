@@ -1,11 +1,11 @@
 import { expect, it } from "vitest"
 import { CHECKOUT, makeProject, readText, runScript, writeText } from "../support/cli.ts"
+import { fileBlocks } from "../support/markdown.ts"
 
 it("the examples of docs/kit.md and docs/testing.md pass a project's check and tests", async () => {
   const root = await makeProject("--template", "empty")
   const pages = readText(CHECKOUT, "docs/kit.md") + readText(CHECKOUT, "docs/testing.md")
-  for (const [, path = "", code = ""] of pages.matchAll(/^```ts file=(\S+)\n([^]*?)^```$/gm))
-    writeText(root, path, code)
+  for (const [path, code] of fileBlocks(pages)) writeText(root, path, code)
   writeText(root, "src/tools/index.ts", 'export { counter } from "./counter.ts"\n')
 
   await runScript(root, "check")

@@ -1,18 +1,20 @@
 import { existsSync } from "node:fs"
 import { delimiter, join } from "node:path"
 import { chromium } from "playwright-core"
-import { afterAll, beforeAll, expect, inject, it } from "vitest"
+import { afterAll, beforeAll, expect, it } from "vitest"
 import {
   CHECKOUT,
   cli,
   exec,
   makeProject,
   readText,
+  runExamples,
   runScript,
   succeed,
   writeText
 } from "../support/cli.ts"
 import { type HttpProcess, startHttp } from "../support/http.ts"
+import { codeBlocks } from "../support/markdown.ts"
 
 const SAVE_NOTE =
   "add-tool save_note --no-verify --param title:string --param pinned?:boolean --param tags?:string[]"
@@ -84,13 +86,10 @@ it("keeps the command line's stdout for the result, whole, and exits", async () 
 
 it.skipIf(process.platform === "win32")("runs the examples of docs/surfaces.md", async () => {
   const page = readText(CHECKOUT, "docs/surfaces.md").replaceAll("http://127.0.0.1:3000", base)
-  const blocks = (language: string) =>
-    [...page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(([, code]) => code)
-  const env = { NODE: process.execPath, BIN: inject("bin"), MCP_AUTH_TOKEN: running.token }
-  const script = ['set -e\ncreate-effect-mcp() { "$NODE" "$BIN" "$@"; }\n', ...blocks("sh")]
-  writeText(root, "test/docs.test.ts", blocks("ts").join(""))
+  const env = { MCP_AUTH_TOKEN: running.token }
+  writeText(root, "test/docs.test.ts", codeBlocks(page, "ts").join(""))
 
-  const { stdout } = await succeed(exec("bash", ["-c", script.join("")], { cwd: root, env }))
+  const { stdout } = await runExamples(codeBlocks(page, "sh"), { cwd: root, env })
   expect(stdout).toContain("Europe/Lisbon")
   await succeed(exec("npx", ["vitest", "run", "test/docs.test.ts"], { cwd: root, env }))
   await runScript(root, "check")

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
-import { homeAt } from "../connect/home.ts"
 import { CHECKOUT, cli, makeProject, readText, succeed, tempDir } from "../support/cli.ts"
+import { homeAt } from "../support/home.ts"
 
 it("runs every example in the pages on verify, call and connect", async () => {
   const cwd = await makeProject()

@@ -41,6 +41,21 @@ export const succeed = async (running: ReturnType<typeof exec>) => {
 export const cli = (args: ReadonlyArray<string>, options?: RunOptions) =>
   exec(process.execPath, [inject("bin"), ...args], options)
 
+/**
+ * Runs shell examples, in which `create-effect-mcp` is the launcher under test. The first failure
+ * fails the test. `noVerify` passes `--no-verify` to every command but `list`, which lacks it.
+ */
+export const runExamples = (
+  examples: ReadonlyArray<string>,
+  { noVerify, ...options }: RunOptions & { readonly noVerify?: boolean }
+) => {
+  expect(examples).not.toEqual([])
+  const addFlag = noVerify ? '[ "$1" = list ] || set -- "$@" --no-verify;' : ""
+  const script = ["set -e", `create-effect-mcp() { ${addFlag} "$NODE" "$BIN" "$@"; }`, ...examples]
+  const env = { ...options.env, NODE: process.execPath, BIN: inject("bin") }
+  return succeed(exec("bash", ["-c", script.join("\n")], { ...options, env }))
+}
+
 export const tempDir = (): string => fs.mkdtempSync(join(inject("scratch"), "t-"))
 
 export const linkDependencies = (root: string): void =>

@@ -1,9 +1,8 @@
 import { exportJWK, generateKeyPair, type JWTPayload, SignJWT } from "jose"
 import { randomUUID } from "node:crypto"
-import { once } from "node:events"
 import { createServer } from "node:http"
-import type { AddressInfo } from "node:net"
 import { text } from "node:stream/consumers"
+import { listenOnLoopback } from "./loopback.ts"
 
 const makeKey = async (alg: string) => {
   const { privateKey, publicKey } = await generateKeyPair(alg)
@@ -46,8 +45,7 @@ export const startIssuer = async () => {
     response.writeHead(body ? 200 : 404, { "content-type": "application/json" })
     response.end(JSON.stringify(body ?? {}))
   })
-  await once(server.listen(0, "127.0.0.1"), "listening")
-  const url: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const url: string = `http://127.0.0.1:${await listenOnLoopback(server)}`
 
   return {
     url,

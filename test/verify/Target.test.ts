@@ -1,15 +1,13 @@
 import { Effect } from "effect"
 import { createServer, type RequestListener } from "node:http"
-import type { AddressInfo } from "node:net"
-import { once } from "node:events"
 import { expect, it, onTestFinished } from "vitest"
 import { defaultTimeout, launchable, openHttp } from "../../src/verify/Target.ts"
+import { listenOnLoopback } from "../support/loopback.ts"
 
 const listen = async (listener: RequestListener) => {
-  const server = createServer(listener).listen(0, "127.0.0.1")
+  const server = createServer(listener)
   onTestFinished(() => void server.close().closeAllConnections())
-  await once(server, "listening")
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  return `http://127.0.0.1:${await listenOnLoopback(server)}`
 }
 
 it("follows a redirect within the origin, and takes no header to another", async () => {

@@ -2,9 +2,9 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { once } from "node:events"
 import { createServer, type IncomingMessage, request } from "node:http"
-import type { AddressInfo } from "node:net"
 import { text } from "node:stream/consumers"
 import { ERAS, officialClient, transportTo } from "../../support/http.ts"
+import { listenOnLoopback } from "../../support/loopback.ts"
 import { captureLogs, JSON_HEADERS, listen, statusOf } from "./app.ts"
 
 const token = "shared-secret"
@@ -74,11 +74,11 @@ it.live.each([
         exported.push(`${incoming.url} ${incoming.headers["content-type"]} ${await text(incoming)}`)
         response.end("{}")
       })
-      yield* Effect.acquireRelease(
-        Effect.promise(() => once(collector.listen(0, "127.0.0.1"), "listening")),
+      const port = yield* Effect.acquireRelease(
+        Effect.promise(() => listenOnLoopback(collector)),
         () => Effect.sync(() => collector.close().closeAllConnections())
       )
-      const OTEL_EXPORTER_OTLP_ENDPOINT = `http://127.0.0.1:${(collector.address() as AddressInfo).port}`
+      const OTEL_EXPORTER_OTLP_ENDPOINT = `http://127.0.0.1:${port}`
 
       yield* Effect.scoped(
         Effect.flatMap(
