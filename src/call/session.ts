@@ -27,7 +27,8 @@ export const serverAt = (
       onStray
     })
     stderr = server.stderrSoFar
-    // A tool may still be saving its work, so the server gets to stop by itself before it is signalled.
+    // A tool may still be saving its work, so the server gets to stop by itself
+    // before it is signalled.
     yield* Effect.addFinalizer(() =>
       server.closeStdin.pipe(
         Effect.andThen(server.exitCode),

@@ -60,7 +60,9 @@ export const parseHeader = (typed: string): Effect.Effect<readonly [string, stri
       })
   })
 
-/** The server that the flags name, if it is not the project, and the variables to start one with. */
+/**
+ * The server that the flags name, if it is not the project, and the variables to start one with.
+ */
 export const namedServer = Effect.fnUntraced(function* (
   flags: ServerFlags
 ): Effect.fn.Return<{ readonly target?: Target; readonly env: Record<string, string> }, UserError> {

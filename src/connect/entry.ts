@@ -72,7 +72,8 @@ export const isOurs = (entry: unknown, wanted: Wanted): entry is JsonObject => {
 /** Brings our own entry up to date, and keeps the arguments, variables and settings added to it. */
 export const refreshed = (existing: JsonObject, entry: JsonObject): JsonObject => {
   const merged = { ...entry, ...existing }
-  // Node's path changes with its version. Any other command, such as a wrapper, was the user's choice.
+  // Node's path changes with its version.
+  // Any other command, such as a wrapper, was the user's choice.
   if (/(^|[\\/])node(js|\.exe)?$/i.test(String(existing.command))) merged.command = entry.command
   if (Predicate.isObject(existing.env) && Predicate.isObject(entry.env))
     merged.env = { ...existing.env, ...entry.env }

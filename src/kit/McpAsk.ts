@@ -84,7 +84,10 @@ export const elicit = Effect.fnUntraced(function* <S extends Schema.Constraint>(
 
 type Sampling = typeof McpSchema.CreateMessage.payloadSchema.Type
 
-/** Has the client's model answer a prompt, and gives its text. The handler may run again, as for `elicit`. */
+/**
+ * Has the client's model answer a prompt, and gives its text.
+ * The handler may run again, as for `elicit`.
+ */
 export const sample = Effect.fnUntraced(function* (
   prompt: string,
   options: Pick<Sampling, "maxTokens" | "systemPrompt" | "temperature" | "modelPreferences">

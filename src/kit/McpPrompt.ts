@@ -22,7 +22,9 @@ export interface McpPrompt<R = unknown> extends Description {
   readonly content: (parameters: never) => Effect.Effect<Content, unknown, R>
 }
 
-/** A prompt. Its `parameters` are a struct, as for a tool, although clients send each as a string. */
+/**
+ * A prompt. Its `parameters` are a struct, as for a tool, although clients send each as a string.
+ */
 export const make = <
   S extends Schema.Constraint = Tool.EmptyParams,
   Completed extends keyof S["Type"] & string = never,
@@ -91,7 +93,8 @@ export const layer = (
             args.map(({ name }) => name),
             prompt.completion
           ),
-          // Failures and services pass through to the middleware and the context of the registration.
+          // Failures and services pass through to the middleware and the context
+          // of the registration.
           handle: (strings) =>
             decode(fromStrings(strings, jsonSchema)).pipe(
               Effect.flatMap((decoded) => prompt.content(decoded as never)),

@@ -41,7 +41,9 @@ export const operation = <T extends Tool.Any>(
   handle: (parameters: Tool.Parameters<T>) => Effect.Effect<Tool.Success<T>, Refusal<T>, unknown>
 ): Operation<T, false> => ({ path, tool, handle, streams: false })
 
-/** The tool's `success` is one element. It refuses before it streams, while a status can be sent. */
+/**
+ * The tool's `success` is one element. It refuses before it streams, while a status can be sent.
+ */
 export const streamOperation = <T extends Tool.Any>(
   path: string,
   tool: T,

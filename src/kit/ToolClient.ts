@@ -23,7 +23,10 @@ export type ToolClient<Index extends Tools> = {
   ) => Effect.Effect<Tool.Success<Index[Key]["tool"]>, Tool.Failure<Index[Key]["tool"]> | Failure>
 }
 
-/** Arguments in their wire form. JSON goes as it is, so that the pipeline judges it as it would an agent's. */
+/**
+ * Arguments in their wire form.
+ * JSON goes as it is, so that the pipeline judges it as it would an agent's.
+ */
 export const toJson = (
   tool: Tool.Any,
   args: unknown

@@ -4,7 +4,9 @@ import { Remediation } from "./Remediation.ts"
 /** The fields of a declared failure: spread them into your own `Schema.TaggedError`. */
 export const fields = { message: Schema.String, remediation: Remediation }
 
-/** Folds the remediation into the text, since a failure's `message` is all that reaches the agent. */
+/**
+ * Folds the remediation into the text, since a failure's `message` is all that reaches the agent.
+ */
 export const message = (text: string, remediation: Remediation): string => {
   const { hint, suggestedArgs, suggestedTool } = remediation
   const withArgs = suggestedArgs === undefined ? "" : ` with ${JSON.stringify(suggestedArgs)}`

@@ -78,7 +78,9 @@ const shapeOf = (schemas: ReadonlyArray<unknown>, value: object, root: Node) => 
 
 const isContainer = Predicate.isObjectOrArray
 
-/** Every level of `payload` with unknown keys. Only `additionalProperties: false` closes a level. */
+/**
+ * Every level of `payload` with unknown keys. Only `additionalProperties: false` closes a level.
+ */
 export const unknownKeys = (payload: unknown, jsonSchema: Node): ReadonlyArray<Level> => {
   const levels: Array<Level> = []
   const visit = (value: unknown, schemas: ReadonlyArray<unknown>, path: Path): void => {

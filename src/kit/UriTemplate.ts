@@ -19,12 +19,16 @@ export interface UriTemplate {
 const EXPRESSION = /\{(\+?)(\w+)\}/
 const MAX_URI_LENGTH = 8192
 
-/** A parent folder, NUL, a backslash, a leading slash or a drive letter: unsafe to join to a path. */
+/**
+ * A parent folder, NUL, a backslash, a leading slash or a drive letter: unsafe to join to a path.
+ */
 const ESCAPES_FOLDER = /(?:^|\/)\.\.(?:\/|$)|[\0\\]|^\/|^[A-Za-z]:/
 
 const decode = Option.liftThrowable(decodeURIComponent)
 
-/** `{name}` takes one segment and `{+name}` spans slashes. Any other expression gives `undefined`. */
+/**
+ * `{name}` takes one segment and `{+name}` spans slashes. Any other expression gives `undefined`.
+ */
 export const parse = (template: string): UriTemplate | undefined => {
   // Splitting on two groups gives: text, operator, name, text, operator, name, ..., text.
   const parts = template.split(EXPRESSION)

@@ -24,7 +24,10 @@ const field = (schema: unknown, root: Node): Node => {
   return oneOf ? { ...node, type: "string", oneOf } : node
 }
 
-/** A struct as the flat form that elicitation allows: no references, no `allOf`, and choices in its own shape. */
+/**
+ * A struct as the flat form that elicitation allows: no references, no `allOf`,
+ * and choices in its own shape.
+ */
 export const formSchema = (schema: Schema.Constraint): Node => {
   const root = ToolJsonSchema.fromSchema(schema, { strict: false })
   return {

@@ -4,7 +4,10 @@ import { allowsType, literals, type Node } from "./jsonSchemaNodes.ts"
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/
 
-/** Reads numbers and switches as people type them, such as `+5`, `007` and `True`, and the rest as JSON. */
+/**
+ * Reads numbers and switches as people type them, such as `+5`, `007` and `True`,
+ * and the rest as JSON.
+ */
 const parse = (text: string): Option.Option<unknown> => {
   const word = text.trim().toLowerCase()
   if (!DECIMAL.test(word)) return parseJson(/^(true|false|null)$/.test(word) ? word : text)

@@ -17,7 +17,10 @@ export const dereference = (schema: unknown, root: Node): Node => {
   return Object.keys(rest).length === 0 ? target : { ...target, ...rest }
 }
 
-/** The members of a union, with nested unions and references opened; any other node is its own member. */
+/**
+ * The members of a union, with nested unions and references opened; any other
+ * node is its own member.
+ */
 export const members = (schema: unknown, root: Node, seen = new Set<unknown>()): Array<Node> => {
   if (seen.has(schema)) return []
   seen.add(schema)

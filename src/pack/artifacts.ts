@@ -22,7 +22,9 @@ export interface Packed {
   readonly leftOut: ReadonlyArray<string>
 }
 
-/** Builds and proves the artifacts, and only then writes them: release/ never holds one that failed. */
+/**
+ * Builds and proves the artifacts, and only then writes them: release/ never holds one that failed.
+ */
 export const writeArtifacts = Effect.fnUntraced(function* (
   release: Release
 ): Effect.fn.Return<Packed, UserError> {

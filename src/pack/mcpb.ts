@@ -20,7 +20,9 @@ const belongsToAnotherEntry = (path: string, entries: Manifest["entries"]): bool
       name !== "main" && (path === `dist/${name}.js` || path.startsWith(`dist/chunks/${name}-`))
   )
 
-/** A bundle is the package under a manifest, without the entries that a desktop client never starts. */
+/**
+ * A bundle is the package under a manifest, without the entries that a desktop client never starts.
+ */
 export const makeBundle = (
   files: Files,
   entries: Manifest["entries"],

@@ -12,7 +12,9 @@ export interface Expected {
 const namesIn = ({ prompts, resourceTemplates, tools }: McpProbe.Served): ReadonlyArray<string> =>
   [...tools, ...prompts, ...resourceTemplates].map(({ name }) => name)
 
-/** Starts an installed artifact away from the project, and compares it with the project's server. */
+/**
+ * Starts an installed artifact away from the project, and compares it with the project's server.
+ */
 export const probeInstalled = Effect.fnUntraced(function* (
   artifact: string,
   command: McpProcess.Command,

@@ -1,4 +1,6 @@
-/** The settings that someone who installs the stdio server is asked for: those in `.env.example`. */
+/**
+ * The settings that someone who installs the stdio server is asked for: those in `.env.example`.
+ */
 import { ConfigProvider, Effect } from "effect"
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"

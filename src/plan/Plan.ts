@@ -12,8 +12,9 @@ export interface Write {
   /** Without it, a file already at `path` refuses the whole plan. */
   readonly overwrite?: boolean | undefined
   /**
-   * Where the manifest records the file's hash. A `managed` file is ours, and `upgrade` replaces it.
-   * A `generated` file is the user's: it is formatted, and the hash tells whether they edited it.
+   * Where the manifest records the file's hash. A `managed` file is ours, and
+   * `upgrade` replaces it. A `generated` file is the user's: it is formatted, and
+   * the hash tells whether they edited it.
    */
   readonly track?: "managed" | "generated" | undefined
   readonly mode?: number | undefined

@@ -10,7 +10,10 @@ export const FORMAT = 1
 
 export const TEMPLATES = ["starter", "empty"] as const
 
-/** Commands delete and replace the files that the manifest names, so a path cannot leave the project. */
+/**
+ * Commands delete and replace the files that the manifest names, so a path cannot
+ * leave the project.
+ */
 const ProjectPath = Schema.String.check(
   Schema.makeFilter((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|:/.test(path), {
     expected: "a path inside the project"

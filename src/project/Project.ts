@@ -45,7 +45,10 @@ export const openProject = Effect.fnUntraced(function* (
   return { root, manifest, packageJson, name: String(packageJson["name"]) }
 })
 
-/** How a file compares with what was last written there. A file that we never wrote counts as edited. */
+/**
+ * How a file compares with what was last written there.
+ * A file that we never wrote counts as edited.
+ */
 export const stateOf = (
   { manifest, root }: Project,
   path: string

@@ -17,7 +17,10 @@ const isGeneratedSource = (change: Change): change is Write & { readonly content
   change.path.endsWith(".ts") &&
   Predicate.isString(change.content)
 
-/** Formats a plan's generated sources with the project's own formatter and settings, once it is installed. */
+/**
+ * Formats a plan's generated sources with the project's own formatter and
+ * settings, once it is installed.
+ */
 export const formatPlan = Effect.fnUntraced(function* (
   root: string,
   plan: Plan

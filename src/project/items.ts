@@ -72,7 +72,10 @@ export const keysOf = ({ exportName, file, name }: ExistingItem): ReadonlyArray<
 
 const MAX_SUGGESTED = 20
 
-/** The item with this name in any spelling. Its served name counts before that of its export or file. */
+/**
+ * The item with this name in any spelling.
+ * Its served name counts before that of its export or file.
+ */
 export const findItem = (
   items: ReadonlyArray<ExistingItem>,
   kind: ItemKind,

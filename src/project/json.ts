@@ -23,7 +23,9 @@ export const parseJson = (
 /** The text of a JSON file that we write whole. */
 export const printJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
 
-/** Adds the keys that a section of package.json lacks. A key that the user has set keeps its value. */
+/**
+ * Adds the keys that a section of package.json lacks. A key that the user has set keeps its value.
+ */
 export const addToPackageJson = (
   section: string,
   entries: Readonly<Record<string, string>>

@@ -15,7 +15,9 @@ const MAX_MIB = 10
 /** Formats that clients expect as bytes, although a small file may happen to be valid text. */
 const BINARY = /^(?:image\/(?!svg)|audio\/|font\/|application\/(?:pdf|zip|wasm|octet-stream))/
 
-/** A file outside the project, or in a folder that is not committed, is copied under `assetName`. */
+/**
+ * A file outside the project, or in a folder that is not committed, is copied under `assetName`.
+ */
 export const readResourceFile = Effect.fnUntraced(function* (
   root: string,
   typed: string,

@@ -1,4 +1,6 @@
-/** `allOf`, and keywords that stand side by side, as one shape. Effect Schema has no intersection. */
+/**
+ * `allOf`, and keywords that stand side by side, as one shape. Effect Schema has no intersection.
+ */
 import { accepts } from "./accepts.ts"
 import { ANY, children, isNever, NEVER, union, withNotes } from "./shape.ts"
 import type { Bounds, Definition, Shape, UnionShape } from "./shape.ts"
@@ -47,7 +49,9 @@ const sizeOf = (shape: Shape): number => {
   return size
 }
 
-/** The values that both accept, with the notes of `left` first; undefined if it has no finite form. */
+/**
+ * The values that both accept, with the notes of `left` first; undefined if it has no finite form.
+ */
 export const intersect = (left: Shape, right: Shape, lookup: Lookup): Shape | undefined => {
   let steps = 0
   let depth = 0

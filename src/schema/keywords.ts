@@ -1,4 +1,6 @@
-/** The keywords of one JSON Schema object, in every dialect's spelling. Ill-typed ones are ignored. */
+/**
+ * The keywords of one JSON Schema object, in every dialect's spelling. Ill-typed ones are ignored.
+ */
 import { Predicate, Result, Schema } from "effect"
 import { ANY, NEVER, union } from "./shape.ts"
 import type { Notes, Shape } from "./shape.ts"

@@ -28,7 +28,9 @@ const hasDiscriminator = (objects: ReadonlyArray<ObjectShape>): boolean =>
     return tags.every(({ kind }) => kind === "literal") && new Set(values).size === values.length
   })
 
-/** Whether, of any two objects, one requires a key that the other refuses. Quadratic, so for few. */
+/**
+ * Whether, of any two objects, one requires a key that the other refuses. Quadratic, so for few.
+ */
 const differInKeys = (objects: ReadonlyArray<ObjectShape>): boolean => {
   const excludes = (a: ObjectShape, b: ObjectShape) =>
     isNever(b.rest) && [...a.required].some((key) => !b.properties.has(key))

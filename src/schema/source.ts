@@ -12,7 +12,9 @@ export const TAKEN_NAMES: ReadonlyArray<string> = [
 
 export const isList = (value: unknown): value is ReadonlyArray<Schema.Json> => Array.isArray(value)
 
-/** A JSON value as an expression. `JSON.stringify` would let a `__proto__` key set the prototype. */
+/**
+ * A JSON value as an expression. `JSON.stringify` would let a `__proto__` key set the prototype.
+ */
 export const printValue = (value: Schema.Json): string => {
   if (isList(value)) return `[${value.map(printValue).join(", ")}]`
   if (value === null || !Predicate.isObjectKeyword(value)) return Codegen.literal(value)

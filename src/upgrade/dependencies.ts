@@ -14,7 +14,10 @@ const LOCK_FILES: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
   bun: ["bun.lock", "bun.lockb"]
 }
 
-/** The files that an install may write, from the project's root. In a workspace the lock file is above it. */
+/**
+ * The files that an install may write, from the project's root.
+ * In a workspace the lock file is above it.
+ */
 export const installWrites = ({ manifest, root }: Project): ReadonlyArray<string> => {
   const names = LOCK_FILES[manifest.options.packageManager]
   const nearest = foldersUpFrom(root)

@@ -1,4 +1,6 @@
-/** Compares three values of each entry in package.json: the one recorded, the present one, and ours. */
+/**
+ * Compares three values of each entry in package.json: the one recorded, the present one, and ours.
+ */
 import { Predicate } from "effect"
 import { managedEntries } from "../generate/managed.ts"
 import type { PackageEntries } from "../generate/packageJson.ts"

@@ -13,7 +13,9 @@ export interface Check {
   readonly findings: ReadonlyArray<Finding>
 }
 
-/** What was learnt over one transport. The checks fill it in as they go, so a failure loses nothing. */
+/**
+ * What was learnt over one transport. The checks fill it in as they go, so a failure loses nothing.
+ */
 export interface Probe {
   readonly transport: "stdio" | "http"
   readonly checks: Array<Check>

@@ -30,7 +30,10 @@ export const runnerOf = ({ args = [], command }: Command): string | undefined =>
     [parse(command).name, ...args].join(" ")
   )?.[1]
 
-/** In milliseconds. A runner that is killed during its download leaves a broken cache, so it gets longer. */
+/**
+ * In milliseconds.
+ * A runner that is killed during its download leaves a broken cache, so it gets longer.
+ */
 export const defaultTimeout = (target: Target | undefined): number =>
   target?.transport === "stdio" && runnerOf(target.command) ? 120_000 : 10_000
 
@@ -51,7 +54,10 @@ export const clientOptions = {
   maxOutput: 64 * 1024 * 1024
 } satisfies Options
 
-/** Fetch would take headers such as an API key along to another host, so only redirects within the origin are followed. */
+/**
+ * Fetch would take headers such as an API key along to another host, so only redirects within the
+ * origin are followed.
+ */
 const fetchWithinOrigin: typeof fetch = async (input, init) => {
   const url = new URL(String(input))
   const response = await fetch(url, { ...init, redirect: "manual" })

@@ -23,7 +23,10 @@ const describe = (findings: ReadonlyArray<Finding>) =>
     )
     .join("\n\n")
 
-/** One suite a transport and one test case a check. Findings that do not fail the run are its output. */
+/**
+ * One suite a transport and one test case a check.
+ * Findings that do not fail the run are its output.
+ */
 export const junit = (suites: ReadonlyArray<Suite>, strict: boolean): Effect.Effect<string> => {
   const failing = (check: Check) => check.findings.filter((each) => fails(each, strict))
   const counts = (checks: ReadonlyArray<Check>) => ({

@@ -7,7 +7,10 @@ import type { Finding } from "./Report.ts"
 
 const EVENTS = "io.modelcontextprotocol/events"
 
-/** Each list by its key in the result: its method, its capability and the field that identifies an item. */
+/**
+ * Each list by its key in the result: its method, its capability and the field
+ * that identifies an item.
+ */
 export const lists = {
   tools: { noun: "tool", method: "tools/list", capability: "tools", id: "name" },
   resources: { noun: "resource", method: "resources/list", capability: "resources", id: "uri" },

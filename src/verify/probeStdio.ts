@@ -15,7 +15,10 @@ import { clientOptions, launchable, type StdioTarget, tail } from "./Target.ts"
 const slowStartMs = 5000
 const strayLinesShown = 3
 
-/** Runs checks side by side. One that fails runs again alone, since two copies may share a port or a lock. */
+/**
+ * Runs checks side by side.
+ * One that fails runs again alone, since two copies may share a port or a lock.
+ */
 const together = Effect.fnUntraced(function* (checks: ReadonlyArray<Effect.Effect<Check>>) {
   const attempts = yield* Effect.forEach(
     checks,

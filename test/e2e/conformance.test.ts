@@ -6,7 +6,10 @@ import { expect, it, onTestFinished } from "vitest"
 import { CHECKOUT, exec, readText, tempDir } from "../support/cli.ts"
 import { startHttp } from "../support/http.ts"
 
-/** Effect has no GET stream, so it refuses `resources/subscribe` over HTTP. docs/http.md lists these. */
+/**
+ * Effect has no GET stream, so it refuses `resources/subscribe` over HTTP.
+ * docs/http.md lists these.
+ */
 const BEYOND_EFFECT = ["resources-subscribe", "resources-unsubscribe"]
 
 interface Check {

@@ -75,7 +75,8 @@ const expectServes = async (command: {
   }
 }
 
-// A project as untidy as one can be: every file offered to npm, source maps on, old builds in dist/.
+// A project as untidy as one can be: every file offered to npm, source maps on,
+// old builds in dist/.
 beforeAll(async () => {
   root = await makeProject(
     "--name",

@@ -4,7 +4,10 @@ import { join } from "node:path"
 import type { TestProject } from "vitest/node"
 import fromCheckout, { provideScratch } from "../support/setup.ts"
 
-/** Packs the checkout, installs the tarball outside it, and installs one project for the others to share. */
+/**
+ * Packs the checkout, installs the tarball outside it, and installs one project
+ * for the others to share.
+ */
 const fromTarball = async (project: TestProject) => {
   const { remove, scratch } = provideScratch(project)
   const packed = join(scratch, "packed")

@@ -17,7 +17,10 @@ import { editJson, readJson } from "../support/json.ts"
 
 const OLDER_TYPES = "22.15.3"
 
-/** Packs a generator with another version, kit, configuration and dependency, and gives its launcher. */
+/**
+ * Packs a generator with another version, kit, configuration and dependency, and
+ * gives its launcher.
+ */
 const packOlderGenerator = async (): Promise<string> => {
   const source = tempDir()
   const sources = [

@@ -69,7 +69,9 @@ export const makeProject = async (...flags: ReadonlyArray<string>): Promise<stri
   return root
 }
 
-/** Runs a script of a project's package.json, and fails the test with its output unless it passes. */
+/**
+ * Runs a script of a project's package.json, and fails the test with its output unless it passes.
+ */
 export const runScript = (root: string, script: string) =>
   succeed(exec("npm", ["run", script], { cwd: root }))
 

@@ -17,7 +17,10 @@ export interface HttpProcess {
   readonly stop: (signal?: "SIGTERM" | "SIGKILL") => Promise<number | undefined>
 }
 
-/** Starts a built HTTP entry on a free loopback port, with a token of its own unless `env` says otherwise. */
+/**
+ * Starts a built HTTP entry on a free loopback port, with a token of its own
+ * unless `env` says otherwise.
+ */
 export const startHttp = async (
   entry: string,
   env: Record<string, string | undefined> = {},

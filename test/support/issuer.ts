@@ -10,7 +10,10 @@ const makeKey = async (alg: string) => {
   return { alg, kid, privateKey, jwk: { ...(await exportJWK(publicKey)), alg, kid } }
 }
 
-/** An OAuth issuer on loopback, which grants any client the scopes and the resource that it asks for. */
+/**
+ * An OAuth issuer on loopback, which grants any client the scopes and the
+ * resource that it asks for.
+ */
 export const startIssuer = async () => {
   let key = await makeKey("ES256")
   const state = { isDown: false, keyFetches: 0, grants: [] as Array<Record<string, string>> }

@@ -59,7 +59,9 @@ it("keeps the upgrade of a project that failed before it too, and says how to ta
 describe.skipIf(process.platform === "win32")(
   "with a package manager that spoils the lock file",
   () => {
-    /** A stand-in for npm, which runs `script` for the new versions and notes a return to the old. */
+    /**
+     * A stand-in for npm, which runs `script` for the new versions and notes a return to the old.
+     */
     const withNpm = (script: string) => {
       const folder = tempDir()
       const old = `grep -q '"oxlint": "1.0.0"' package.json && touch '${folder}/reinstalled' && exit 0`

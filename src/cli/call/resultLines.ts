@@ -14,7 +14,10 @@ const blockText = (value: unknown): string => {
     : `[${type} ${uri}]`
 }
 
-/** The result of a tool, a resource or a prompt. Text that only repeats structured content is left out. */
+/**
+ * The result of a tool, a resource or a prompt.
+ * Text that only repeats structured content is left out.
+ */
 export const resultLines = ({
   content,
   contents,

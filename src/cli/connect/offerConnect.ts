@@ -22,7 +22,10 @@ export const connectClient = (
     (loaded) => loaded.connectClient(project, flags)
   )
 
-/** Asks which client to connect a new project to, and gives the lines to show. Declining, or a refusal, fails nothing. */
+/**
+ * Asks which client to connect a new project to, and gives the lines to show.
+ * Declining, or a refusal, fails nothing.
+ */
 export const offerConnect = (
   project: Project
 ): Effect.Effect<ReadonlyArray<string>, never, Prompt.Environment> =>

@@ -38,7 +38,10 @@ const askSpecs = Effect.gen(function* () {
   }
 })
 
-/** The flags of an `add-` command. Without a name, a terminal is asked for it and for what else is missing. */
+/**
+ * The flags of an `add-` command.
+ * Without a name, a terminal is asked for it and for what else is missing.
+ */
 export const withAnswers = Effect.fnUntraced(function* <
   Flags extends Omit<Answers, "name"> & {
     readonly name: string | undefined

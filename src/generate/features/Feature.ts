@@ -2,7 +2,10 @@ import type { Plan } from "../../plan/Plan.ts"
 import type { Project } from "../../project/Project.ts"
 import type { Setting } from "../../project/settings.ts"
 
-/** Something that a project can gain. It adds files and index lines, and rewrites none of the user's code. */
+/**
+ * Something that a project can gain.
+ * It adds files and index lines, and rewrites none of the user's code.
+ */
 export interface Feature {
   readonly name: string
   /** One line, for help and for the picker. */

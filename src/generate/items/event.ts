@@ -41,7 +41,8 @@ export const eventItem = (options: EventOptions): Item => {
   let chosen = record(parameters.sample())
   let sample = record(payload.sample())
 
-  // A parameter with the name and type of a payload field selects by it; a list, by any of its values.
+  // A parameter with the name and type of a payload field selects by it; a list,
+  // by any of its values.
   const matches = parameters.keys.flatMap((key) => {
     const parameter = record(record(options.parameters["properties"])[key])
     const field = record(record(options.payload["properties"])[key])

@@ -2,7 +2,9 @@ import { Effect, String as Str } from "effect"
 import type { ItemKind } from "../../project/itemKinds.ts"
 import { UserError } from "../../UserError.ts"
 
-/** VS Code allows 64 characters, of which its prefix takes up to 18. Cursor and Codex are similar. */
+/**
+ * VS Code allows 64 characters, of which its prefix takes up to 18. Cursor and Codex are similar.
+ */
 const MAX_TOOL_NAME = 46
 const MAX_NAME = 64
 

@@ -95,7 +95,8 @@ const dispatch = Effect.fnUntraced(function* (server: Server.Server, words: Read
       calls.map((call) => toCommand(server, call, spell(call.tool.name), console))
     )
   )
-  // Effect shows help and completions on the console, which leads to stderr here. A tool keeps that one.
+  // Effect shows help and completions on the console, which leads to stderr here.
+  // A tool keeps that one.
   const shown: Array<string> = []
   yield* Command.runWith(root, { version: server.version })(
     words.map((word, index) => (index === 0 ? spell(word) : word))
@@ -136,7 +137,8 @@ export const run = (
         builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel]
       })
     ]),
-    // Logs share stderr with the failure, and a defect's may hold secrets, so they must be asked for.
+    // Logs share stderr with the failure, and a defect's may hold secrets, so
+    // they must be asked for.
     Effect.provideService(References.MinimumLogLevel, "None"),
     Effect.provideService(References.LogToStderr, true)
   )

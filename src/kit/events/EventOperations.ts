@@ -13,7 +13,9 @@ import * as Wire from "./Wire.ts"
 const json = <S extends McpEvent["payload"]>(schema: S) =>
   Schema.toEncoded(Schema.toCodecJson(schema)) as unknown as Schema.Codec<S["Encoded"]>
 
-/** A request's fields, with the event's own arguments and without its name, which is in the path. */
+/**
+ * A request's fields, with the event's own arguments and without its name, which is in the path.
+ */
 export const parametersOf = <
   Parameters extends McpEvent["parameters"],
   Fields extends Pick<typeof Wire.PollParams.fields, "name" | "arguments"> & Schema.Struct.Fields

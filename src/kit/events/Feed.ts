@@ -75,7 +75,9 @@ export const open = Effect.fnUntraced(function* (
       EventsError.of("Internal", `${event.name} could not be read.`)
     )
   }
-  /** The event's own functions get a scope, a time limit and the services that it was opened with. */
+  /**
+   * The event's own functions get a scope, a time limit and the services that it was opened with.
+   */
   const own = <A>(effect: () => Effect.Effect<A, unknown, unknown>) =>
     Effect.suspend(effect).pipe(
       Effect.scoped,

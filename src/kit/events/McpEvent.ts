@@ -131,7 +131,9 @@ export const make = <
   }
 }
 
-/** A source's `read` fails with it for a cursor that it cannot continue from. Subscribers get a gap. */
+/**
+ * A source's `read` fails with it for a cursor that it cannot continue from. Subscribers get a gap.
+ */
 export class CursorExpired extends Data.TaggedError("CursorExpired")<{
   /** The oldest cursor that still works. Default: `latest`. */
   readonly resumeAt?: string | undefined
@@ -148,7 +150,10 @@ export interface SourcePage<Payload> {
   readonly hasMore?: boolean | undefined
 }
 
-/** An event that reads a source of its own, such as a table, so it works across restarts and replicas. */
+/**
+ * An event that reads a source of its own, such as a table, so it works across
+ * restarts and replicas.
+ */
 export const fromSource = <
   Parameters extends Codec = Tool.EmptyParams,
   Payload extends Codec = Tool.EmptyParams,

@@ -138,7 +138,10 @@ const adapt = (adapter: Adapter, catalog: Catalog.Catalog): Adapter => ({
   })
 })
 
-/** Serves the events of an index, on every MCP transport, and over REST and RPC if the project has them. */
+/**
+ * Serves the events of an index, on every MCP transport, and over REST and RPC if
+ * the project has them.
+ */
 export const extension = <Events extends McpEvent.Index>(
   events: Events
 ): Surface.Extension<McpEvent.Requirements<Events>> => {

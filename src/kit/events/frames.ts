@@ -12,7 +12,9 @@ interface State {
 
 const isError = (step: Step): step is EventsError => step instanceof Error
 
-/** The pages after `start`. A failed read is reported and tried again; a refusal is the last step. */
+/**
+ * The pages after `start`. A failed read is reported and tried again; a refusal is the last step.
+ */
 const follow = (feed: Feed, start: string): Stream.Stream<Step> =>
   Stream.paginate(
     { cursor: start, hasFailed: false },
@@ -30,7 +32,9 @@ const follow = (feed: Feed, start: string): Stream.Stream<Step> =>
     })
   )
 
-/** The messages of a stream that begins with the page `first`. It reads only as fast as it is read. */
+/**
+ * The messages of a stream that begins with the page `first`. It reads only as fast as it is read.
+ */
 export const frames = (feed: Feed, first: Page, heartbeatMs: number): Stream.Stream<Frame> => {
   const framesOf = (page: Page): Array<Frame> => {
     const { entries, from, truncated } = page

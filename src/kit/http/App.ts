@@ -24,7 +24,10 @@ export interface App {
   readonly verifier?: Layer.Layer<TokenVerifier, unknown, unknown> | undefined
 }
 
-/** What a client should ask the issuer for: the scopes of the tools, and of extensions such as events. */
+/**
+ * What a client should ask the issuer for: the scopes of the tools, and of
+ * extensions such as events.
+ */
 const allScopes = (server: Server.Server): ReadonlyArray<string> => {
   const scopes = [...Object.values(server.tools), ...Surface.operationsOf(server)].flatMap(
     ({ tool }) => Context.get(tool.annotations, Scopes)

@@ -25,7 +25,9 @@ type Response = HttpServerResponse.HttpServerResponse
 export class Gate extends Context.Service<
   Gate,
   {
-    /** Authenticates, charges the caller, reads the body within its limit, and provides `Caller`. */
+    /**
+     * Authenticates, charges the caller, reads the body within its limit, and provides `Caller`.
+     */
     readonly guard: <E, R>(
       handler: Effect.Effect<Response, E, R>
     ) => Effect.Effect<Response, E, Exclude<R, Caller> | Request>

@@ -72,7 +72,8 @@ const make = Effect.fnUntraced(function* (server: Server.Server, { maxSessions }
 
     const overLimit = messages.length > 1 ? yield* gate.charge(messages.length - 1) : undefined
     if (overLimit) return overLimit
-    // The call pipeline checks scopes too, but by then the status is 200 and no challenge can be sent.
+    // The call pipeline checks scopes too, but by then the status is 200 and no
+    // challenge can be sent.
     for (const message of messages) {
       const { name } = record(message["params"])
       const needed = message["method"] === "tools/call" ? scopes.get(name) : undefined

@@ -9,7 +9,9 @@ import * as ToolClient from "../ToolClient.ts"
 import * as Address from "./Address.ts"
 
 export interface Options {
-  /** Where the server is, such as `http://127.0.0.1:3000`. Leave it out if the `HttpClient` knows. */
+  /**
+   * Where the server is, such as `http://127.0.0.1:3000`. Leave it out if the `HttpClient` knows.
+   */
   readonly url?: string | undefined
   readonly token?: string | Redacted.Redacted | undefined
 }

@@ -11,7 +11,9 @@ import * as DocsPage from "./DocsPage.ts"
 import * as Problem from "./Problem.ts"
 import * as RestApi from "./RestApi.ts"
 
-/** JSON whatever the content type says, since curl's `-d` calls it a form. No body is no arguments. */
+/**
+ * JSON whatever the content type says, since curl's `-d` calls it a form. No body is no arguments.
+ */
 const readArguments = Effect.gen(function* () {
   const request = yield* HttpServerRequest.HttpServerRequest
   const text = (yield* Effect.orDie(request.text)).trim()

@@ -1,6 +1,8 @@
 import { SECURITY_SCHEME } from "./RestApi.ts"
 
-/** Says nothing about the server. It fetches the real page with the token, which stays in memory. */
+/**
+ * Says nothing about the server. It fetches the real page with the token, which stays in memory.
+ */
 export const signInPage = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

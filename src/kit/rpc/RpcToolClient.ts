@@ -12,7 +12,8 @@ export type TransportError = RpcClientError.RpcClientError
 
 type Needs = HttpClient.HttpClient | Scope.Scope
 
-// Effect's client reads any reply as RPC messages, so a refusal travels through it as the cause of an error.
+// Effect's client reads any reply as RPC messages, so a refusal travels through
+// it as the cause of an error.
 const failOnRefusal = HttpClient.filterOrElse(
   ({ status }) => status < 300,
   Effect.fnUntraced(function* (response) {

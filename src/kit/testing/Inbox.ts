@@ -15,7 +15,10 @@ export interface Inbox<A> {
   ) => Effect.Effect<A, McpTestError>
 }
 
-/** Fails when `timeout` has passed. It uses a real timer, because a test clock never moves by itself. */
+/**
+ * Fails when `timeout` has passed.
+ * It uses a real timer, because a test clock never moves by itself.
+ */
 export const deadline = (
   what: string,
   timeout: Duration.Input

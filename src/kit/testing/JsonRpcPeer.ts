@@ -17,7 +17,9 @@ export interface Message {
 
 /** The client's end of a JSON-RPC conversation, over any transport. */
 export interface JsonRpcPeer {
-  /** Sends text as it is, for what a client should never send. Over stdio, end it with a newline. */
+  /**
+   * Sends text as it is, for what a client should never send. Over stdio, end it with a newline.
+   */
   readonly sendRaw: (text: string) => Effect.Effect<void, McpTestError>
   readonly send: (message: Omit<Message, "jsonrpc">) => Effect.Effect<void, McpTestError>
   readonly notify: (method: string, params?: Fields) => Effect.Effect<void, McpTestError>
@@ -31,7 +33,10 @@ export interface JsonRpcPeer {
   >
   /** The result of a request. An error response fails with the reason `ErrorResponse`. */
   readonly request: (method: string, params?: Fields) => Effect.Effect<Fields, McpTestError>
-  /** The first message from the server that matches, among those from index `from` of `sentSoFar` on. */
+  /**
+   * The first message from the server that matches, among those from index `from`
+   * of `sentSoFar` on.
+   */
   readonly awaitMessage: Inbox.Inbox<Message>["wait"]
   readonly awaitOutboundMethod: (method: string) => Effect.Effect<Message, McpTestError>
   /** Every message that the server has sent. */

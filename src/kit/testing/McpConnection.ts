@@ -26,7 +26,9 @@ export interface Options {
   readonly timeout?: Duration.Input | undefined
   /** Takes each line that is not JSON-RPC, which otherwise fails every wait. */
   readonly onStray?: ((text: string) => void) | undefined
-  /** The most bytes that the server may send in all, since every message is kept. Default 256 MiB. */
+  /**
+   * The most bytes that the server may send in all, since every message is kept. Default 256 MiB.
+   */
   readonly maxOutput?: number | undefined
 }
 
@@ -54,7 +56,9 @@ export interface ToolResult extends Fields {
 
 type Reply<A> = Effect.Effect<A, McpTestError>
 
-/** An MCP client for tests: it shows what the server really sent, and none of its waits can hang. */
+/**
+ * An MCP client for tests: it shows what the server really sent, and none of its waits can hang.
+ */
 export interface McpConnection extends JsonRpcPeer.JsonRpcPeer {
   readonly protocol: Revision
   /** `server/discover` on 2026-07-28, `initialize` before. */
@@ -65,7 +69,9 @@ export interface McpConnection extends JsonRpcPeer.JsonRpcPeer {
   readonly listResources: Reply<ReadonlyArray<Listed>>
   readonly listResourceTemplates: Reply<ReadonlyArray<Listed>>
   readonly listPrompts: Reply<ReadonlyArray<Listed>>
-  /** Refused arguments give `isError` on every revision, although older ones send a JSON-RPC error. */
+  /**
+   * Refused arguments give `isError` on every revision, although older ones send a JSON-RPC error.
+   */
   readonly callTool: (name: string, args?: Fields) => Reply<ToolResult>
   /** The contents of a resource. */
   readonly readResource: (uri: string) => Reply<ReadonlyArray<Fields>>
@@ -96,7 +102,9 @@ const toToolResult = (result: Fields): ToolResult => {
   return { ...result, isError: result["isError"] === true, content, text: textOf(content) }
 }
 
-/** Counts the bytes of each stream that it is given, and fails once their sum passes `maxOutput`. */
+/**
+ * Counts the bytes of each stream that it is given, and fails once their sum passes `maxOutput`.
+ */
 export const limitOutput = ({
   maxOutput = 256 * 2 ** 20
 }: Options): (<E>(

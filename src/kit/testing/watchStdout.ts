@@ -8,7 +8,8 @@ const CONSOLE_METHODS = ["log", "info", "debug", "dir", "table"] as const
 const listeners = new Set<Listener>()
 let restore = (): void => {}
 
-// Test runners replace `console`, so it does not reach `process.stdout.write` and needs its own patch.
+// Test runners replace `console`, so it does not reach `process.stdout.write` and
+// needs its own patch.
 const patch = (): (() => void) => {
   const { write } = process.stdout
   const originals = Object.fromEntries(CONSOLE_METHODS.map((name) => [name, console[name]]))

@@ -118,7 +118,8 @@ export const make = Effect.fnUntraced(function* (
       duration: TIMEOUT,
       orElse: () => new PostFailed({ reason: "timeout" })
     }),
-    // A span would record the callback's URL, which may hold a secret, and send our trace ids to it.
+    // A span would record the callback's URL, which may hold a secret, and send
+    // our trace ids to it.
     Effect.provideService(HttpClient.TracerDisabledWhen, () => true)
   )
 })

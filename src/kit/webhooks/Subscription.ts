@@ -50,7 +50,9 @@ export const secretsAt = ({ previous, secret }: Subscription, now: number): Arra
 
 const decode = Schema.decodeUnknownEffect(Schema.fromJsonString(Subscription))
 
-/** Every stored subscription. One that cannot be read, as from a newer release, is left as it is. */
+/**
+ * Every stored subscription. One that cannot be read, as from a newer release, is left as it is.
+ */
 export const loadAll = Effect.fnUntraced(function* (
   store: KeyValueStore.KeyValueStore
 ): Effect.fn.Return<Array<Subscription>, KeyValueStore.KeyValueStoreError> {

@@ -1,4 +1,6 @@
-/** Starts the server as a desktop client would: from another folder, with hardly any environment. */
+/**
+ * Starts the server as a desktop client would: from another folder, with hardly any environment.
+ */
 import { existsSync } from "node:fs"
 import { basename, resolve } from "node:path"
 import { Effect } from "effect"

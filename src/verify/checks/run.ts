@@ -14,7 +14,9 @@ export interface Run {
   readonly timeout: number
 }
 
-/** A check of many requests gets this many timeouts in all, so a server cannot stall it by dripping. */
+/**
+ * A check of many requests gets this many timeouts in all, so a server cannot stall it by dripping.
+ */
 const timeoutsPerCheck = 6
 
 /** The first line: the rest is the server's stderr, which the report shows once. */
@@ -61,6 +63,8 @@ export const check = (
     (findings) => void run.probe.checks.push({ name, findings })
   )
 
-/** How long to wait for something that a sound server may never do. It stretches on a slow machine. */
+/**
+ * How long to wait for something that a sound server may never do. It stretches on a slow machine.
+ */
 export const patience = ({ probe, timeout }: Run): number =>
   Math.min(timeout, 2000 + 8 * (probe.startupMs ?? 0))

@@ -3,13 +3,16 @@ import type { App } from "../App.ts"
 import { loadDotenv } from "./dotenv.ts"
 
 export interface Options extends Omit<ProcessGuard.Options, "load"> {
-  /** Must be an `import()`: a static import would run before the guards, and before `.env` is read. */
+  /**
+   * Must be an `import()`: a static import would run before the guards, and before `.env` is read.
+   */
   readonly load: () => Promise<{ readonly app: App }>
 }
 
 /**
  * Installs the crash guards, then loads the app and serves it over HTTP. With `--dotenv` it first
- * reads `.env`. A stray error ends the process before the server is ready, and is only logged after.
+ * reads `.env`.
+ * A stray error ends the process before the server is ready, and is only logged after.
  */
 export const run = ({ load, policy, ...options }: Options): Promise<void> =>
   ProcessGuard.run({

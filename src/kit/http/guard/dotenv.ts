@@ -10,7 +10,9 @@ export const parseDotenv = (text: string): NodeJS.Dict<string> =>
       .join("\n")
   )
 
-/** Adds `.env` to the environment, which wins, also where it chooses another way to authenticate. */
+/**
+ * Adds `.env` to the environment, which wins, also where it chooses another way to authenticate.
+ */
 export const loadDotenv = (): void => {
   if (!existsSync(".env")) return
   const { env } = process

@@ -18,7 +18,10 @@ import * as Settings from "../Settings.ts"
 import { InvalidToken, TokenVerifier } from "../TokenVerifier.ts"
 
 export interface Options {
-  /** Settings, as the environment would give them. One that starts with `MCP_AUTH` turns `signIn` off. */
+  /**
+   * Settings, as the environment would give them.
+   * One that starts with `MCP_AUTH` turns `signIn` off.
+   */
   readonly env?: Readonly<Record<string, string>> | undefined
   /** Checks tokens with the app's own `verifier`, in place of `signIn`. */
   readonly ownVerifier?: boolean | undefined
