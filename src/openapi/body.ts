@@ -2,6 +2,7 @@
 import { Predicate, Record } from "effect"
 import type { Part } from "../kit/openapi/Body.ts"
 import { fitsHeader } from "../kit/openapi/Parameter.ts"
+import { DOCUMENT_LIMITS } from "../schema/document.ts"
 import type * as OpenApi from "./document.ts"
 import { described, isJsonType, styleOf } from "./inputs.ts"
 import { follow, type JsonObject } from "./references.ts"
@@ -76,7 +77,8 @@ const withFiles = (document: unknown, root: unknown, found: Set<string>): unknow
     return list && { description: schema.description, ...list, items: file(undefined) }
   }
   const rewritten = new Map<unknown, unknown>()
-  const rewrite = (node: unknown): unknown => {
+  const rewrite = (node: unknown, depth: number): unknown => {
+    if (depth > DOCUMENT_LIMITS.depth) return node
     const key = Predicate.hasProperty(node, "$ref") ? node.$ref : node
     if (rewritten.has(key)) return rewritten.get(key) ?? node
     rewritten.set(key, undefined)
@@ -89,13 +91,13 @@ const withFiles = (document: unknown, root: unknown, found: Set<string>): unknow
     for (const combinator of combinators) {
       const members = schema[combinator]
       if (!Array.isArray(members)) continue
-      const next = members.map(rewrite)
+      const next = members.map((member) => rewrite(member, depth + 1))
       if (next.some((member, index) => member !== members[index])) changes[combinator] = next
     }
     if (Object.keys(changes).length > 0) rewritten.set(key, { ...schema, ...changes })
     return rewritten.get(key) ?? node
   }
-  return rewrite(root)
+  return rewrite(root, 0)
 }
 
 const isExact = (mediaType: string) => /^[^*,]+\/[^*,]+$/.test(mediaType) && fitsHeader(mediaType)

@@ -168,6 +168,19 @@ describe("operations", () => {
     )
   })
 
+  it("looks for files in a multipart body through any number of references", async () => {
+    const ref = (n: number) => ({ $ref: `#/components/schemas/S${n}` })
+    const schemas = Object.fromEntries(
+      Array.from({ length: 8000 }, (_, n) => [
+        `S${n}`,
+        { allOf: [ref(n + 1)], properties: n === 9 ? { f: {} } : {} }
+      ])
+    )
+    const content = { "multipart/form-data": { schema: ref(0) } }
+    const { body } = await only({ requestBody: { content } }, { components: { schemas } })
+    expect(body?.options).toEqual([{ f: { file: true } }])
+  })
+
   it("keeps an input that no value fits, and reports it", async () => {
     const schema = { allOf: [{ type: "string" }, { type: "integer" }] }
     const call = await only({
