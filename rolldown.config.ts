@@ -6,6 +6,12 @@ export default defineConfig({
   platform: "node",
   // jsonc-parser's `main` is a UMD build whose inner requires a bundler cannot follow.
   resolve: { mainFields: ["module", "main"] },
-  output: { dir: "dist", cleanDir: true, minify: true },
+  experimental: { lazyBarrel: true },
+  output: {
+    dir: "dist",
+    cleanDir: true,
+    comments: { annotation: false },
+    minify: { mangle: true, codegen: { asciiOnly: true } }
+  },
   plugins: [thirdPartyNotices()]
 })

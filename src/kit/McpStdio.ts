@@ -7,14 +7,13 @@ import {
   Effect,
   Exit,
   Layer,
-  PlatformError,
   References,
   Runtime,
-  Sink,
   Stdio,
   Stream
 } from "effect"
 import { McpServer } from "effect/ai"
+import { batchingSink } from "./batchingSink.ts"
 import { Caller } from "./Caller.ts"
 import type { Write } from "./guard/divertStdout.ts"
 import * as Server from "./Server.ts"
@@ -33,24 +32,7 @@ const NEWLINE = Uint8Array.of(10)
 
 /** The process's standard streams, with the protocol's own writer for stdout. */
 export const layer = (write: Write): Layer.Layer<Stdio.Stdio> => {
-  const send = (lines: ReadonlyArray<string | Uint8Array>) =>
-    Effect.callback<void, PlatformError.PlatformError>((resume) => {
-      write(Buffer.concat(lines.map((line) => Buffer.from(line))), (cause) =>
-        resume(
-          cause
-            ? Effect.fail(
-                PlatformError.systemError({
-                  _tag: "Unknown",
-                  module: "Stdio",
-                  method: "stdout",
-                  cause
-                })
-              )
-            : Effect.void
-        )
-      )
-    })
-  const stdio = Stdio.Stdio.useSync((node) => ({ ...node, stdout: () => Sink.forEachArray(send) }))
+  const stdio = Stdio.Stdio.useSync((node) => ({ ...node, stdout: () => batchingSink(write) }))
   return Layer.effect(Stdio.Stdio, stdio).pipe(Layer.provide(NodeStdio.layer))
 }
 

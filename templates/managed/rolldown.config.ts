@@ -15,11 +15,14 @@ export default defineConfig(
   Object.entries(manifest.entries).map(([name, file]) => ({
     input: { [name]: file },
     platform: "node" as const,
+    // Reads only the modules of Effect that are used.
+    experimental: { lazyBarrel: true },
     output: {
       dir: "dist",
       chunkFileNames: `chunks/${name}-[name].js`,
-      // Names are kept, so that a stack trace can be read.
-      minify: { mangle: false }
+      comments: { annotation: false },
+      // Functions keep their names for stack traces. V8 holds ASCII source in half the memory.
+      minify: { mangle: { keepNames: true }, codegen: { asciiOnly: true } }
     },
     plugins: [embedFiles, standalone]
   }))

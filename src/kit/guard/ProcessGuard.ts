@@ -1,5 +1,6 @@
-import nodeModule from "node:module"
-import { inspect } from "node:util"
+// An `import` of a built-in module also loads all that it exports lazily, which slows the start.
+const { enableCompileCache } = process.getBuiltinModule("node:module")
+const { inspect } = process.getBuiltinModule("node:util")
 
 export interface Policy {
   /** Default `"exit"`: after an uncaught exception the process's state is unknown. */
@@ -55,7 +56,7 @@ export const run = async ({ injectCrash, label, load, policy }: Options): Promis
     report("unhandled rejection", error, policy?.onRejection)
   )
   // From Node 22, this keeps the compiled form of what loads next.
-  nodeModule.enableCompileCache?.()
+  enableCompileCache?.()
 
   crashIfAsked("load")
   const markConnected = (): void => {
