@@ -31,7 +31,7 @@ export const unionTool: typeof Tool.make = Tool.make
 export const unionHandler: typeof handler = handler
 
 /** With `success: McpSchema.CallToolResult`, a handler builds its own content, such as images. */
-export const returnsContent = (tool: Tool.Any): boolean =>
+const returnsContent = (tool: Tool.Any): boolean =>
   tool.successSchema === (McpSchema.CallToolResult as Schema.Top)
 
 /** A tool as `tools/list` shows it. */

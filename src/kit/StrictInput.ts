@@ -1,5 +1,6 @@
-import { Effect, Predicate, Schema, SchemaAST, SchemaIssue } from "effect"
+import { Effect, Schema, SchemaAST, SchemaIssue } from "effect"
 import { McpSchema } from "effect/ai"
+import { isDeeperThan } from "./json.ts"
 import type { Node } from "./jsonSchemaNodes.ts"
 import { truncate } from "./ToolFailure.ts"
 import * as ToolInputSchema from "./ToolInputSchema.ts"
@@ -33,15 +34,11 @@ const invalid = (input: unknown, jsonSchema: Node, issue?: SchemaIssue.Issue) =>
   return new McpSchema.InvalidParams({ message: ["Invalid arguments.", ...lines].join("\n") })
 }
 
-const nestsDeeperThan = (levels: number, value: unknown): boolean =>
-  Predicate.isObjectOrArray(value) &&
-  (levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child)))
-
 /** Decoding recurses, so input nested without bound would overflow the stack. */
 const withinDepth =
   <A, R>(decode: Decoder<A, R>): Decoder<A, R> =>
   (input) =>
-    nestsDeeperThan(ToolInputSchema.MAX_DEPTH, input)
+    isDeeperThan(input, ToolInputSchema.MAX_DEPTH)
       ? Effect.fail(
           new McpSchema.InvalidParams({
             message: `Invalid arguments.\nThey nest deeper than ${ToolInputSchema.MAX_DEPTH} levels.`
