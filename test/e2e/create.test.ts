@@ -99,7 +99,7 @@ describe("every feature together", () => {
   )
 })
 
-it("installs from a git URL, and does its main job", async () => {
+it("installs globally from a git URL, and does its main job", async () => {
   const [repository, prefix] = [tempDir(), tempDir()]
   const files = await git(CHECKOUT, "ls-files", "--cached", "--others", "--exclude-standard", "-z")
   const deleted = (await git(CHECKOUT, "ls-files", "--deleted", "-z")).stdout.split("\0")
@@ -110,10 +110,13 @@ it("installs from a git URL, and does its main job", async () => {
   await git(repository, "init")
   await git(repository, "add", ".")
   await git(repository, "commit", "-m", "Copy")
-  writeText(prefix, "package.json", "{}")
-  await succeed(exec("npm", ["install", `git+${pathToFileURL(repository)}`], { cwd: prefix }))
   await succeed(
-    exec(join(prefix, "node_modules/.bin/create-effect-mcp"), ["my-server", "--yes"], {
+    exec("npm", ["install", "--global", "--prefix", prefix, `git+${pathToFileURL(repository)}`], {
+      cwd: prefix
+    })
+  )
+  await succeed(
+    exec(join(prefix, "bin/create-effect-mcp"), ["my-server", "--yes"], {
       cwd: prefix
     })
   )
