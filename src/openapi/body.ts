@@ -1,9 +1,10 @@
 /** An operation's request body as the input `body`, with the kit function that encodes it. */
-import { Predicate, Record } from "effect"
+import { Record } from "effect"
+import { list, record } from "../kit/jsonSchemaNodes.ts"
 import type { Part } from "../kit/openapi/Body.ts"
 import { fitsHeader } from "../kit/openapi/Parameter.ts"
-import { DOCUMENT_LIMITS } from "../schema/document.ts"
 import type * as OpenApi from "./document.ts"
+import { base64, file, isBinary, withFiles } from "./files.ts"
 import { described, isJsonType, styleOf } from "./inputs.ts"
 import { follow, type JsonObject } from "./references.ts"
 
@@ -17,13 +18,6 @@ export interface Body {
   readonly encoder: (typeof encoders)[number]
   readonly options: ReadonlyArray<unknown>
 }
-
-const isBinary = (schema: JsonObject | undefined) =>
-  schema !== undefined &&
-  (schema.format === "binary" ||
-    schema.type === "file" ||
-    schema.contentEncoding === "binary" ||
-    ("contentMediaType" in schema && !("contentEncoding" in schema)))
 
 const encoderOf = (mediaType: string, schema: JsonObject | undefined): Body["encoder"] => {
   if (isJsonType(mediaType)) return "json"
@@ -39,65 +33,10 @@ const encoderOf = (mediaType: string, schema: JsonObject | undefined): Body["enc
     : "binary"
 }
 
-const base64 = { type: "string", contentEncoding: "base64", examples: ["SGVsbG8="] }
-
-/** To be merged into the document, so that the schema of a file is written once. */
-export const ownSchemas = {
-  "x-multipart": {
-    FilePart: {
-      type: "object",
-      properties: {
-        base64: { ...base64, description: "The file's bytes." },
-        filename: { type: "string" },
-        mediaType: { type: "string", examples: ["image/png"] }
-      },
-      required: ["base64"]
-    }
-  }
-}
-
-const file = (description: unknown): JsonObject => ({
-  $ref: "#/x-multipart/FilePart",
-  ...(Predicate.isString(description) && { description })
-})
-
-const combinators = ["allOf", "anyOf", "oneOf"] as const
-
-/** The schema with an object for each file field, or the same schema when it has none. */
-const withFiles = (document: unknown, root: unknown, found: Set<string>): unknown => {
-  const toFile = (field: unknown): unknown => {
-    const schema = follow(document, field)
-    if (schema === undefined || schema.readOnly === true) return undefined
-    // In 3.1, a part of no type is raw bytes.
-    const isUntyped = Object.keys(schema).every((key) => key === "description" || key === "title")
-    const members = combinators.flatMap((key) => [schema[key] ?? []].flat())
-    const plain = [schema, ...members.map((member) => follow(document, member))]
-    if (isUntyped || plain.some(isBinary)) return file(schema.description)
-    const list = plain.find((each) => isBinary(follow(document, each?.items)))
-    return list && { description: schema.description, ...list, items: file(undefined) }
-  }
-  const rewritten = new Map<unknown, unknown>()
-  const rewrite = (node: unknown, depth: number): unknown => {
-    if (depth > DOCUMENT_LIMITS.depth) return node
-    const key = Predicate.hasProperty(node, "$ref") ? node.$ref : node
-    if (rewritten.has(key)) return rewritten.get(key) ?? node
-    rewritten.set(key, undefined)
-    const schema = follow(document, node) ?? {}
-    const changes: JsonObject = {}
-    const fields = Predicate.isObject(schema.properties) ? schema.properties : {}
-    const files = Record.filter(Record.map(fields, toFile), Predicate.isNotUndefined)
-    for (const name of Object.keys(files)) found.add(name)
-    if (Object.keys(files).length > 0) changes.properties = { ...fields, ...files }
-    for (const combinator of combinators) {
-      const members = schema[combinator]
-      if (!Array.isArray(members)) continue
-      const next = members.map((member) => rewrite(member, depth + 1))
-      if (next.some((member, index) => member !== members[index])) changes[combinator] = next
-    }
-    if (Object.keys(changes).length > 0) rewritten.set(key, { ...schema, ...changes })
-    return rewritten.get(key) ?? node
-  }
-  return rewrite(root, 0)
+const isDescribed = (document: unknown, schema: unknown): boolean => {
+  const target = follow(document, schema)
+  const parts = list(target?.allOf).map((member) => follow(document, member))
+  return [record(schema), target, ...parts].some((each) => each?.description)
 }
 
 const isExact = (mediaType: string) => /^[^*,]+\/[^*,]+$/.test(mediaType) && fitsHeader(mediaType)
@@ -136,7 +75,7 @@ export const readBody = (
 ): Body | undefined => {
   const rank = (choice: { encoder: Body["encoder"]; mediaType: string }) =>
     choice.mediaType === "application/json" ? -1 : encoders.indexOf(choice.encoder)
-  const [best] = Object.entries(content)
+  const [best, ...others] = Object.entries(content)
     .map(([mediaType, media]) => {
       const target = follow(document, media?.schema)
       return { ...media, mediaType, target, encoder: encoderOf(mediaType, target) }
@@ -145,11 +84,23 @@ export const readBody = (
   if (best === undefined) return undefined
 
   const { encoder, encoding = {}, mediaType, target } = best
+  const uploads = (choice: typeof best) => {
+    const files = new Set<string>()
+    if (choice.encoder === "multipart") withFiles(document, choice.schema, files)
+    return files.size > 0 || isBinary(choice.target) || choice.encoder === "binary"
+  }
+  const upload = uploads(best) ? undefined : others.find(uploads)
+  if (upload !== undefined) {
+    notes.push(
+      `File upload is left out: the body is sent as ${mediaType}, and files need ${upload.mediaType}.`
+    )
+  }
+
   const ownType = isExact(mediaType) && mediaType !== defaultTypes[encoder] ? [mediaType] : []
   const make = (schema: unknown, options: ReadonlyArray<unknown>, format?: string): Body => {
     const text = format
       ? [description || target?.description, format].filter(Boolean).join("\n\n")
-      : description
+      : description || (isDescribed(document, schema) ? undefined : "The body of the request.")
     return { required, encoder, options, schema: described(document, schema, text) }
   }
   const anyFields = { type: "object" }

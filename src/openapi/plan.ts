@@ -1,15 +1,16 @@
 /** What importing a description changes in a project. */
-import { Effect, Result } from "effect"
+import { Codegen, Effect, Result } from "effect"
 import { planFeatures } from "../generate/feature.ts"
 import { openapi } from "../generate/features/openapi.ts"
 import { itemPaths, requireUnused } from "../generate/items/Item.ts"
 import type * as Plan from "../plan/Plan.ts"
 import { tryFiles } from "../plan/resolve.ts"
 import type { Proposal } from "../project/change.ts"
-import { readItems } from "../project/items.ts"
+import { readIfPresent, readItems } from "../project/items.ts"
 import type { Project } from "../project/Project.ts"
 import { addSettings, type Setting } from "../project/settings.ts"
 import type { Loosened } from "../schema/print.ts"
+import { printValue } from "../schema/source.ts"
 import { UserError } from "../UserError.ts"
 import { isReadOnly, type Operation } from "./api.ts"
 import { MAX_UNASKED } from "./choice.ts"
@@ -61,13 +62,29 @@ const sort = (project: Project, { chosen, earlier, names }: Survey) => {
   return { calls, skipped, removed, gone, ids }
 }
 
+/** Tools that may write and whose files stay as they are, so that `--write-scope` misses them. */
+const unscopedNotes = (
+  { root }: Project,
+  scopes: ReadonlyArray<string>,
+  staying: ReadonlyArray<string>
+) =>
+  staying.flatMap((name) => {
+    const source = readIfPresent(root, itemPaths("tool", name).source) ?? ""
+    const isCovered =
+      /Tool\.Readonly,\s*true/.test(source) ||
+      scopes.every((scope) => source.includes(Codegen.literal(scope)))
+    return isCovered
+      ? []
+      : `${name}: Its file was not rewritten. Add .annotate(McpToolkit.Scopes, ${printValue(scopes)}) yourself.`
+  })
+
 export const planImport = Effect.fnUntraced(function* (
   project: Project,
   options: ImportOptions
 ): Effect.fn.Return<Imported, UserError> {
   const { name } = options
   const surveyed = yield* survey(project, options)
-  const { api, baseUrl, choice, chosen, earlier, records } = surveyed
+  const { api, baseUrl, choice, chosen, earlier, records, writeScopes } = surveyed
   if (surveyed.needsChoice) return yield* tooMany(surveyed)
   const { calls, gone, ids, removed, skipped } = sort(project, surveyed)
   if (calls.length + gone.length + removed.length === 0) {
@@ -81,7 +98,7 @@ export const planImport = Effect.fnUntraced(function* (
   const service = serviceItem(api, name)
   const isReimport = records.has(name.snake)
   if (!isReimport) yield* requireUnused(yield* readItems(project.root, "service"), service)
-  const written = yield* writeTools(api, name, calls)
+  const written = yield* writeTools(api, name, calls, writeScopes)
   const oldTools = new Set(earlier.values())
   const files = yield* tryFiles(`read ${project.root}`, () =>
     reconcile(project, name, [service, ...written.tools], written.schemas, (item) =>
@@ -97,9 +114,11 @@ export const planImport = Effect.fnUntraced(function* (
       .map(([id, tool]) => [tool, id] as const),
     ...calls.map((call) => [call.name, call.operation.id] as const)
   ]
-  const record = { baseUrl, choice, tools: Object.fromEntries(tools) }
+  const record = { baseUrl, writeScopes, choice, tools: Object.fromEntries(tools) }
   const isUnwanted = (operation: Operation) =>
     chosen.excluded.has(operation) || (choice.readOnly && !isReadOnly(operation.method))
+  const keptPaths = new Set(files.kept.map(({ path }) => path))
+  const edited = [...oldTools].filter((tool) => keptPaths.has(itemPaths("tool", tool).source))
 
   return {
     plan: [...feature.plan, ...files.plan, addSettings(settings)],
@@ -115,6 +134,7 @@ export const planImport = Effect.fnUntraced(function* (
     skipped,
     notes: [
       ...api.notes,
+      ...(writeScopes ? unscopedNotes(project, writeScopes, [...edited, ...gone]) : []),
       ...written.tools.flatMap((tool) => tool.notes?.map((note) => `${tool.name}: ${note}`) ?? [])
     ],
     loosened: written.loosened,

@@ -8,6 +8,7 @@ const ToolName = Schema.String.check(Schema.isPattern(/^[a-z][a-z\d_]*$/u))
 
 const ImportRecord = Schema.Struct({
   baseUrl: Schema.optional(Schema.String),
+  writeScopes: Schema.optional(Schema.Array(Schema.String)),
   choice: Choice,
   /** The operation id of each tool. */
   tools: Schema.Record(Schema.String, Schema.String).check(Schema.isPropertyNames(ToolName))

@@ -1,6 +1,6 @@
 /** A description beside a project: what its operations are called there, and which are wanted. */
 import { Array as Arr, Effect } from "effect"
-import type { Spellings } from "../generate/items/names.ts"
+import { spell, type Spellings } from "../generate/items/names.ts"
 import { keysOf, readItems } from "../project/items.ts"
 import { unscoped } from "../project/packageName.ts"
 import type { Project } from "../project/Project.ts"
@@ -16,6 +16,8 @@ export interface ImportOptions {
   readonly name: Spellings
   readonly choice: Choice
   readonly baseUrl: string | undefined
+  /** What a caller needs for the tools that are not read-only. */
+  readonly writeScopes: ReadonlyArray<string>
 }
 
 export interface Survey {
@@ -25,12 +27,32 @@ export interface Survey {
   readonly choice: Choice
   readonly chosen: Chosen
   readonly baseUrl: string | undefined
+  readonly writeScopes: ReadonlyArray<string> | undefined
   readonly records: ReadonlyMap<string, ImportRecord>
   /** The tool that an earlier import wrote, by operation id. */
   readonly earlier: ReadonlyMap<string, string>
   /** There are more tools than clients take, and the user has not asked for that. */
   readonly needsChoice: boolean
 }
+
+/**
+ * The name under which this description was imported before: most of that import's operations are
+ * in it. Another API must not inherit the name, or it would be sent the first one's credentials.
+ */
+export const earlierName = Effect.fnUntraced(function* (
+  project: Project,
+  loaded: Loaded
+): Effect.fn.Return<string | undefined, UserError> {
+  const records = yield* readRecords(project.manifest)
+  if (records.size === 0) return undefined
+  const { operations } = yield* readApi(loaded, { name: spell("api"), baseUrl: undefined })
+  const ids = new Set(operations.map(({ id }) => id))
+  const matches = [...records].filter(([, { tools }]) => {
+    const imported = Object.values(tools)
+    return imported.filter((id) => ids.has(id)).length > imported.length / 2
+  })
+  return matches.length === 1 ? matches[0]?.[0] : undefined
+})
 
 export const survey = Effect.fnUntraced(function* (
   project: Project | undefined,
@@ -40,6 +62,7 @@ export const survey = Effect.fnUntraced(function* (
   const records = project ? yield* readRecords(project.manifest) : new Map<string, ImportRecord>()
   const record = records.get(name.snake)
   const baseUrl = options.baseUrl ?? record?.baseUrl
+  const writeScopes = options.writeScopes.length > 0 ? options.writeScopes : record?.writeScopes
   const api = yield* readApi(loaded, { name, baseUrl })
 
   const earlier = new Map(Object.entries(record?.tools ?? {}).map(([tool, id]) => [id, tool]))
@@ -60,5 +83,5 @@ export const survey = Effect.fnUntraced(function* (
     (operation) => !earlier.has(operation.id) && !chosen.named.has(operation)
   )
   const needsChoice = !choice.all && chosen.operations.size > MAX_UNASKED && hasUnasked
-  return { api, names, choice, chosen, baseUrl, records, earlier, needsChoice }
+  return { api, names, choice, chosen, baseUrl, writeScopes, records, earlier, needsChoice }
 })

@@ -2,16 +2,16 @@ import { existsSync, readdirSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { Client } from "@modelcontextprotocol/client"
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
-import { describe, expect, inject, it, onTestFinished } from "vitest"
+import { describe, expect, it, onTestFinished } from "vitest"
 import { answer, answerJson, listen } from "../kit/openapi/loopback.ts"
 import { compareWithAjv, readPlainly } from "../openapi/differential.ts"
 import { fixture } from "../openapi/support.ts"
 import {
   CHECKOUT,
   cli,
-  exec,
   makeProject,
   readText,
+  runExamples,
   runScript,
   succeed,
   tempDir,
@@ -34,15 +34,12 @@ it("imports the tricky documents and the manual's example, and serves them to th
   const root = await makeProject()
   const manual = readText(CHECKOUT, "docs/openapi.md")
   writeText(root, "shelter.yaml", codeBlocks(manual, "yaml")[0]!)
-  const script = `set -e\ncreate-effect-mcp() { "$NODE" "$BIN" "$@" --no-verify; }\n${codeBlocks(manual, "sh").join("")}`
-  await succeed(
-    exec("bash", ["-c", script], { cwd: root, env: { NODE: process.execPath, BIN: inject("bin") } })
-  )
+  await runExamples(codeBlocks(manual, "sh"), { cwd: root, noVerify: true })
   expect(readText(root, "src/tools/list-pets.ts")).toBe(codeBlocks(manual, "ts")[0])
 
   await add(root, fixture("swagger.json"), "library", "--no-verify")
   await add(root, fixture("split/openapi.yaml"), "garden", "--no-verify")
-  const result = await add(root, fixture("tricky.yaml"), "tricky")
+  const result = await add(root, fixture("tricky.yaml"), "tricky", "--write-scope", "notes:write")
   expect(result.verified).toBe(true)
   expect(result.skipped).toMatchObject([
     { operation: "traceNote" },
@@ -143,20 +140,20 @@ it("creates a project from a description, and nothing from a faulty one", async 
   await runScript(root, "check")
 })
 
-const folder = resolve(CHECKOUT, process.env.OPENAPI_DOCUMENTS ?? "../shared/openapi")
+const folder = process.env.OPENAPI_DOCUMENTS ?? ""
 const documents = existsSync(folder)
   ? readdirSync(folder).filter((name) => /\.(json|ya?ml)$/.test(name))
   : []
 if (documents.length === 0) {
   process.stderr.write(
-    `Skipping real API descriptions: there are none in ${folder}. Set OPENAPI_DOCUMENTS to a folder of them.\n`
+    "Skipping real API descriptions: set OPENAPI_DOCUMENTS to a folder of them.\n"
   )
 }
 
 describe.skipIf(documents.length === 0)("real descriptions", () => {
   it.each(documents)("%s gives a sound project with every operation", async (name) => {
     const root = await makeProject("--template", "empty")
-    const file = join(folder, name)
+    const file = resolve(folder, name)
     const { skipped, tools } = await add(root, file, "api", "--all", "--no-verify")
     const paths = readPlainly(file).paths as Record<string, object>
     const methods = Object.values(paths)

@@ -168,6 +168,26 @@ describe("operations", () => {
     )
   })
 
+  it("describes a body that has no description, and keeps one that it has", async () => {
+    const descriptionOf = async (schema: object) =>
+      (await only({ requestBody: { content: { "application/json": { schema } } } })).body?.schema
+        .description
+    expect(await descriptionOf({ type: "object" })).toBe("The body of the request.")
+    expect(await descriptionOf({ type: "object", description: "A pet" })).toBe("A pet")
+  })
+
+  it("says when the choice of JSON leaves file upload out", async () => {
+    const notesWith = async (field: object) => {
+      const multipart = { schema: { type: "object", properties: { field } } }
+      const content = { "multipart/form-data": multipart, "application/json": {} }
+      return (await only({ requestBody: { content } })).notes
+    }
+    expect(await notesWith({ type: "string", format: "binary" })).toEqual([
+      "File upload is left out: the body is sent as application/json, and files need multipart/form-data."
+    ])
+    expect(await notesWith({ type: "string" })).toEqual([])
+  })
+
   it("looks for files in a multipart body through any number of references", async () => {
     const ref = (n: number) => ({ $ref: `#/components/schemas/S${n}` })
     const schemas = Object.fromEntries(

@@ -151,6 +151,40 @@ describe.concurrent("add-openapi", () => {
     expect(readText(root, "src/tools/index.ts").match(/edited\.ts|removed\.ts/g)).toHaveLength(2)
   })
 
+  it("puts --write-scope on tools that write, remembers it, and names an edited tool that lacks it", async () => {
+    const root = await makeProject("--template", "empty")
+    const file = save({ paths: { "/a": { get: {}, post: {}, delete: {} } } })
+    const isScoped = (tool: string) =>
+      readText(root, `src/tools/${tool}.ts`).includes('McpToolkit.Scopes, ["pets:write"]')
+    await add(root, file)
+    for (const path of ["src/tools/delete-a.ts", "src/tools/get-a.ts"]) {
+      writeText(root, path, `${readText(root, path)}// mine\n`)
+    }
+    expect((await add(root, file, "--write-scope", "pets:write")).notes).toEqual([
+      expect.stringMatching(/^delete_a: .*McpToolkit\.Scopes, \["pets:write"\]/)
+    ])
+
+    await add(root, save({ paths: { "/a": { post: {} }, "/b": { get: {}, put: {} } } }))
+    expect(["post-a", "put-b", "get-b"].map(isScoped)).toEqual([true, true, false])
+  })
+
+  it("needs no name for a description that was imported before, and one for any other", async () => {
+    const root = join(tempDir(), "my-server")
+    const file = save({ info: { title: "Pets" }, paths: { "/a": { get: {}, post: {} } } })
+    const created = await succeed(
+      cli([root, "--openapi", file, "--yes", "--no-install", "--no-git"])
+    )
+    const [, ...command] = /run: (.*)/.exec(created.stdout)![1]!.split(" ")
+    const run = async (...words: Array<string>) =>
+      JSON.parse((await cli([...words, "--no-verify", "--json"], { cwd: root })).stdout)
+    const again = { name: "pets", tools: [{ status: "unchanged" }, { status: "unchanged" }] }
+
+    expect(await run(...command)).toMatchObject(again)
+    expect(await run("add-openapi", file)).toMatchObject(again)
+    const other = save({ info: { title: "Pets" }, paths: { "/a": { get: {} }, "/b": { get: {} } } })
+    expect((await run("add-openapi", other)).error.message).toBe("The API needs a name.")
+  })
+
   it("overwrites no file and no service that it did not write", async () => {
     const root = await makeProject()
     writeText(root, "src/schemas/pets/note.ts", "// mine\n")

@@ -6,12 +6,10 @@ import { transformSync } from "rolldown/utils"
 import { expect } from "vitest"
 import { parse } from "yaml"
 import * as Format from "../../src/kit/Format.ts"
+import { list, record } from "../../src/kit/jsonSchemaNodes.ts"
 import { follow, type JsonObject } from "../../src/openapi/references.ts"
 import { printInputs } from "../../src/openapi/write/inputSchemas.ts"
 import { load } from "./support.ts"
-
-const objectOf = (value: unknown): JsonObject => (Predicate.isObject(value) ? value : {})
-const listOf = (value: unknown): Array<unknown> => (Array.isArray(value) ? value : [])
 
 /** The few spellings of OpenAPI that Ajv does not read, for a request. */
 const forAjv = (_: string, node: unknown): unknown => {
@@ -26,7 +24,7 @@ const forAjv = (_: string, node: unknown): unknown => {
     type,
     $ref
   } = node
-  const isAsked = (key: unknown) => objectOf(objectOf(properties)[String(key)]).readOnly !== true
+  const isAsked = (key: unknown) => record(record(properties)[String(key)]).readOnly !== true
   return {
     ...node,
     ...(Predicate.isString($ref) && { $ref: $ref.replace(/[{}]/g, encodeURIComponent) }),
@@ -59,9 +57,9 @@ const valueMaker = (document: unknown) => {
     const schema = follow(document, node) ?? {}
     if (depth > 6 || chance() < 0.03) return pick([null, 1.5, "a", true, []])
     if ("const" in schema) return schema.const
-    if (listOf(schema.enum).length > 0) return pick(listOf(schema.enum))
-    const branches = listOf(schema.oneOf ?? schema.anyOf)
-    const parts = [...listOf(schema.allOf), ...(branches.length > 0 ? [pick(branches)] : [])].map(
+    if (list(schema.enum).length > 0) return pick(list(schema.enum))
+    const branches = list(schema.oneOf ?? schema.anyOf)
+    const parts = [...list(schema.allOf), ...(branches.length > 0 ? [pick(branches)] : [])].map(
       (part) => make(part, depth + 1)
     )
     if (!parts.every(Predicate.isObject)) return parts.find((part) => !Predicate.isObject(part))
@@ -82,9 +80,9 @@ const valueMaker = (document: unknown) => {
           make(schema.items, depth + 1)
         )
     }
-    const fields = Object.entries(objectOf(schema.properties))
+    const fields = Object.entries(record(schema.properties))
       .filter(([, field]) => follow(document, field)?.readOnly !== true)
-      .filter(([key]) => chance() < (listOf(schema.required).includes(key) ? 0.97 : 0.3))
+      .filter(([key]) => chance() < (list(schema.required).includes(key) ? 0.97 : 0.3))
       .map(([key, field]) => [key, make(field, depth + 1)])
     return Object.assign(Object.fromEntries(fields), ...parts)
   }
@@ -93,16 +91,16 @@ const valueMaker = (document: unknown) => {
 
 /** Where the description has the schema of each parameter and JSON body. */
 const originals = (document: JsonObject, path: string, method: string) => {
-  const item = objectOf(objectOf(document.paths)[path])
-  const operation = objectOf(item[method.toLowerCase()])
-  const parameters = [...listOf(item.parameters), ...listOf(operation.parameters)].map(
+  const item = record(record(document.paths)[path])
+  const operation = record(item[method.toLowerCase()])
+  const parameters = [...list(item.parameters), ...list(operation.parameters)].map(
     (each) => follow(document, each) ?? {}
   )
-  const content = objectOf(follow(document, operation.requestBody)?.content)
+  const content = record(follow(document, operation.requestBody)?.content)
   return {
     parameter: (place: string, name: string) =>
       parameters.findLast((each) => each.in === place && each.name === name)?.schema,
-    body: (mediaType: unknown) => objectOf(content[String(mediaType ?? "application/json")]).schema
+    body: (mediaType: unknown) => record(content[String(mediaType ?? "application/json")]).schema
   }
 }
 

@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { Prompt } from "effect/cli"
 import { parseName } from "../../generate/items/names.ts"
 import { type Imported, planImport } from "../../openapi/plan.ts"
-import { survey } from "../../openapi/survey.ts"
+import { earlierName, survey } from "../../openapi/survey.ts"
 import { changeProject } from "../../project/change.ts"
 import { findRoot, openProject } from "../../project/Project.ts"
 import { step } from "../../Steps.ts"
@@ -13,7 +13,7 @@ import type { AddOpenApiFlags } from "../commands/add-openapi.ts"
 import type { Report } from "../report.ts"
 import { showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk, count } from "../terminal/style.ts"
-import { askChoice, choiceFlags, importOptions, load, suggestName } from "./prepare.ts"
+import { askChoice, choiceFlags, importOptions, importWords, load, suggestName } from "./prepare.ts"
 import { listing, summarize } from "./summary.ts"
 
 const USAGE = "create-effect-mcp add-openapi FILE|URL --name NAME"
@@ -52,6 +52,7 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
   const suggested = (yield* suggestName(loaded)).kebab
   const typed =
     flags.name ??
+    (project && (yield* earlierName(project, loaded))) ??
     (flags.list
       ? suggested
       : yield* askOr(
@@ -69,17 +70,16 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
   }
 
   const options = canAsk(flags) ? yield* askChoice(project, given) : given
-  if (options !== given || flags.source === undefined || flags.name === undefined) {
+  const command = importWords(source, typed, flags)
+  if (
+    canAsk(flags) &&
+    (options !== given || flags.source === undefined || flags.name === undefined)
+  ) {
     yield* showRepeatCommand([
-      "add-openapi",
-      source,
-      "--name",
-      typed,
+      ...command,
       ...choiceFlags(options.choice),
       ...(options.baseUrl ? ["--base-url", options.baseUrl] : []),
-      // A header is a secret.
-      ...flags.header.flatMap(() => ["--header", "..."]),
-      ...(flags.allowExternalRefs ? ["--allow-external-refs"] : []),
+      ...options.writeScopes.flatMap((scope) => ["--write-scope", scope]),
       ...(flags.dryRun ? ["--dry-run"] : flags.noVerify ? ["--no-verify"] : [])
     ])
   }
@@ -88,7 +88,7 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
     "Generate tools",
     changeProject(flags, (current) => planImport(current, options))
   )
-  const summary = yield* summarize(changed)
+  const summary = yield* summarize(changed, command)
   const result = yield* changeReport(flags, changed, confirm(summary.added, changed.proposal))
   return {
     ...result,

@@ -1,4 +1,5 @@
 /** `--openapi FILE`, when a project is created. */
+import { relative } from "node:path"
 import { Console, Effect } from "effect"
 import { planImport } from "../../openapi/plan.ts"
 import { changeProject } from "../../project/change.ts"
@@ -7,7 +8,7 @@ import { commandLine } from "../../project/shell.ts"
 import { step } from "../../Steps.ts"
 import { dim } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
-import { askChoice, choiceFlags, importOptions, load, suggestName } from "./prepare.ts"
+import { askChoice, choiceFlags, importOptions, importWords, load, suggestName } from "./prepare.ts"
 import { summarize } from "./summary.ts"
 
 /**
@@ -35,8 +36,10 @@ export const prepareImport = Effect.fnUntraced(function* (
       planImport(current, options)
     )
     const changed = yield* step("Generate tools", change)
-    const { data, lines } = yield* summarize(changed)
     const name = options.name.snake
+    // The user's next commands run inside the project.
+    const fromProject = loaded.url ? source : relative(project.root, source)
+    const { data, lines } = yield* summarize(changed, importWords(fromProject, name, flags))
     return {
       changes: changed.changes,
       lines: [`Imported as ${name}.`, ...lines, ""],

@@ -13,6 +13,7 @@ import { type ImportOptions, survey, type Survey } from "../../openapi/survey.ts
 import type { Project } from "../../project/Project.ts"
 import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
+import { parseScopes } from "../items/flags.ts"
 import { parseHeader } from "../serverFlags.ts"
 import { count } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
@@ -48,10 +49,16 @@ const parseBaseUrl = (typed: string | undefined): Effect.Effect<string | undefin
 export const importOptions = Effect.fnUntraced(function* (
   loaded: Loaded,
   name: Spellings,
-  { all, baseUrl, exclude, operation, readOnly, tag }: OpenApiFlags
+  { all, baseUrl, exclude, operation, readOnly, tag, writeScope }: OpenApiFlags
 ): Effect.fn.Return<ImportOptions, UserError> {
   const choice = { tag, operation, exclude, readOnly, all }
-  return { loaded, name, choice, baseUrl: yield* parseBaseUrl(baseUrl) }
+  return {
+    loaded,
+    name,
+    choice,
+    baseUrl: yield* parseBaseUrl(baseUrl),
+    writeScopes: yield* parseScopes(writeScope)
+  }
 })
 
 /** Tags first, where there are some, and then single operations if that leaves too many. */
@@ -92,6 +99,21 @@ export const askChoice = Effect.fnUntraced(function* (project: Project, options:
   if (!surveyed.needsChoice) return options
   return { ...options, choice: { ...surveyed.choice, ...(yield* pick(surveyed)) } }
 })
+
+/** The start of a command that reads this description again. */
+export const importWords = (
+  source: string,
+  name: string,
+  flags: OpenApiFlags
+): ReadonlyArray<string> => [
+  "add-openapi",
+  source,
+  "--name",
+  name,
+  // A header is a secret.
+  ...flags.header.flatMap(() => ["--header", "..."]),
+  ...(flags.allowExternalRefs ? ["--allow-external-refs"] : [])
+]
 
 /** The flags that make this choice. */
 export const choiceFlags = (choice: Choice): ReadonlyArray<string> => [

@@ -8,6 +8,7 @@ import type { Changed } from "../../project/change.ts"
 import { formatPlan } from "../../project/format.ts"
 import { installedPackage } from "../../project/installed.ts"
 import { hash } from "../../project/Manifest.ts"
+import { commandLine } from "../../project/shell.ts"
 import type { UserError } from "../../UserError.ts"
 import type { Report } from "../report.ts"
 import { bold, count, dim, yellow } from "../terminal/style.ts"
@@ -15,8 +16,8 @@ import { bold, count, dim, yellow } from "../terminal/style.ts"
 /** Text from a description, which must not move the cursor or start a line of its own. */
 export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim()
 
-const UNFORMATTED =
-  "The files are not formatted: once the dependencies are installed, import again with add-openapi."
+const unformatted = (command: ReadonlyArray<string>) =>
+  `The files are not formatted. Once the dependencies are installed, run: create-effect-mcp ${commandLine(command)}`
 
 const section = (heading: string, entries: ReadonlyArray<string>): ReadonlyArray<string> =>
   entries.length === 0
@@ -34,7 +35,9 @@ const keptFiles = ({ project, proposal }: Changed<Imported>) =>
   )
 
 export const summarize = Effect.fnUntraced(function* (
-  changed: Changed<Imported>
+  changed: Changed<Imported>,
+  /** The arguments that repeat this import. */
+  command: ReadonlyArray<string>
 ): Effect.fn.Return<Report & { readonly added: ReadonlyArray<string> }, UserError> {
   const { gone, loosened, notes, removed, settings, skipped, unwanted } = changed.proposal
   const kept = yield* keptFiles(changed)
@@ -64,7 +67,7 @@ export const summarize = Effect.fnUntraced(function* (
     ...section(
       "Kept, because you edited them:",
       kept.map(({ outdated, path }) =>
-        outdated ? `${path} (its part of the description has changed)` : path
+        outdated ? `${path} (an import would now write it differently)` : path
       )
     ),
     ...section("Gone from the description. They are served until you run:", gone.map(removal)),
@@ -83,10 +86,10 @@ export const summarize = Effect.fnUntraced(function* (
     ),
     ...section("Notes:", [
       ...notes,
-      ...(installedPackage(changed.project.root, "oxfmt") ? [] : [UNFORMATTED])
+      ...(installedPackage(changed.project.root, "oxfmt") ? [] : [unformatted(command)])
     ]),
     "",
-    "The server reads these from its environment. Pass one to call or connect with --env NAME.",
+    "The server reads these variables. Put their values in .env, and pass each to connect with --env NAME.",
     ...settings.map(
       ({ description, name }) =>
         `  ${name.padEnd(width)}  ${dim(oneLine(description.replace(/^[^:]*: /, "")))}`

@@ -2,7 +2,7 @@
 import { Struct } from "effect"
 import { type Printed, printSchemas } from "../../schema/print.ts"
 import type { Api, Call } from "../api.ts"
-import { ownSchemas } from "../body.ts"
+import { ownSchemas } from "../files.ts"
 import type { JsonObject } from "../references.ts"
 
 interface Field {

@@ -44,7 +44,8 @@ const describe = ({ deprecated, description, method, path, summary }: Operation)
 export const writeTools = Effect.fnUntraced(function* (
   api: Api,
   apiName: Spellings,
-  calls: ReadonlyArray<NamedCall>
+  calls: ReadonlyArray<NamedCall>,
+  writeScopes?: ReadonlyArray<string>
 ): Effect.fn.Return<Written> {
   const service = serviceClass(apiName)
   const printed = printInputs(api, calls, [service, ...IMPORTED])
@@ -76,6 +77,7 @@ export const writeTools = Effect.fnUntraced(function* (
         // No output schema: clients would reject a real reply that differs from its description.
         success: { code: "McpSchema.CallToolResult", imports: { "effect/ai": ["McpSchema"] } },
         hints: hintsOf(call.method),
+        scopes: isReadOnly(call.method) ? undefined : writeScopes,
         imports: mergeImports(
           { "#kit/openapi": request.names, [`../services/${apiName.kebab}.ts`]: [service] },
           importsOf(`../schemas/${apiName.kebab}`, parameters?.uses ?? [])

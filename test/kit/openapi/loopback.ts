@@ -1,8 +1,7 @@
-import { once } from "node:events"
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http"
-import type { AddressInfo } from "node:net"
 import { buffer } from "node:stream/consumers"
 import { onTestFinished } from "vitest"
+import { listenOnLoopback } from "../../support/loopback.ts"
 
 export interface Received {
   readonly method: string
@@ -32,10 +31,10 @@ export const listen = async (
     const request = { method, target, headers, body: await buffer(message) }
     respond(response, request, received.push(request))
   })
-  await once(server.listen(0, "127.0.0.1"), "listening")
+  const port = await listenOnLoopback(server)
   onTestFinished(() => {
     server.close()
     server.closeAllConnections()
   })
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, received }
+  return { url: `http://127.0.0.1:${port}`, received }
 }
