@@ -2,6 +2,7 @@ import { Option, Predicate } from "effect"
 import { parseJson } from "./json.ts"
 import { allowsType, literals, type Node } from "./jsonSchemaNodes.ts"
 
+const JSON_TYPES = ["string", "number", "boolean", "object", "array"]
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/
 
 /**
@@ -25,11 +26,13 @@ const typesOf = (value: unknown): ReadonlyArray<string> => {
 
 /**
  * The value that typed text stands for, given the members of its schema. Text stays text where the
- * schema takes it, and where it fits no member, so that decoding refuses it.
+ * schema takes it, unless that takes any JSON, and where it fits no member, so that decoding
+ * refuses it.
  */
 export const fromText = (text: string, members: ReadonlyArray<Node>): unknown => {
   const takesText = (node: Node) => literals(node)?.includes(text) ?? node["type"] === "string"
-  if (members.some(takesText)) return text
+  const takesAny = JSON_TYPES.every((type) => members.some((node) => allowsType(node, type)))
+  if (members.some(takesText) && !takesAny) return text
   const fits = (value: unknown) =>
     !Predicate.isString(value) &&
     members.some((node) => typesOf(value).some((type) => allowsType(node, type)))

@@ -1,6 +1,6 @@
 import { Array as Arr, Number as Num, Predicate, Schema } from "effect"
 import * as Format from "../kit/Format.ts"
-import type { Bounds, Shape } from "./shape.ts"
+import { alternatives, type Bounds, type Shape } from "./shape.ts"
 import { isList } from "./source.ts"
 
 /** The kit's check for each format that it knows. */
@@ -31,7 +31,7 @@ export const accepts = (shape: Shape, value: unknown): boolean => {
     case "ref":
       return accepts(shape.definition.shape, value)
     case "union":
-      return shape.members.some((member) => accepts(member, value))
+      return alternatives(shape).some((member) => accepts(member, value))
     case "string": {
       const check = shape.checksFormat ? FORMAT_CHECKS.get(shape.format) : undefined
       return (

@@ -5,7 +5,8 @@ import { printSchemas } from "./print.ts"
 
 export const GRAMMAR = `Write name[?][:type][=default] [description], such as 'limit:int=10 Most results'.
 Types: string, number, int, boolean, date, datetime, url, uuid, json, enum(a,b), and arrays such as string[].
-Dots nest, as in address.zip. Quote a default or an enum value that holds spaces or punctuation.`
+Dots nest, as in address.zip, or hits[].path for a list of objects.
+Quote a default or an enum value that holds spaces or punctuation.`
 
 /** Claude Code drops a tool that has a longer parameter name. */
 const MAX_NAME = 64
@@ -20,7 +21,12 @@ export class SpecError extends Error {
 }
 
 export interface Field {
-  readonly path: ReadonlyArray<{ name: string; isOptional: boolean; position: number }>
+  readonly path: ReadonlyArray<{
+    name: string
+    isOptional: boolean
+    isList: boolean
+    position: number
+  }>
   readonly schema: JsonSchema.JsonSchema
 }
 
@@ -36,6 +42,11 @@ const TYPES: ReadonlyArray<readonly [RegExp, JsonSchema.JsonSchema]> = [
   [/^(json|any|unknown)$/u, {}],
   [/^object$/u, { type: "object" }]
 ]
+
+/** Spelled out, since Claude Code sends a property that has no type as a string. */
+const ANY_JSON: JsonSchema.JsonSchema = {
+  anyOf: ["string", "number", "boolean", "object", "array", "null"].map((type) => ({ type }))
+}
 
 const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Json))
 const QUOTED = /"(?:[^"\\]|\\.)*"|'[^']*'/suy
@@ -74,7 +85,12 @@ const readName = (scanner: Scanner): Field["path"][number] => {
   // The official client takes the inherited member for a value, and refuses the result.
   if (name in Object.prototype)
     scanner.fail(`JavaScript clients mistake "${name}" for a built-in member`, position)
-  return { name, position, isOptional: scanner.take(/\?/uy) !== undefined }
+  const isMarked = scanner.take(/\?/uy) !== undefined
+  const isList = scanner.take(/\[\s*\](?=\s*(?:\?\s*)?\.)/uy) !== undefined
+  if (!isList && scanner.text.startsWith("[]", scanner.position))
+    scanner.fail(`write ${name}:string[] for a list of values, or ${name}[].key for one of objects`)
+  const isOptional = (isList && scanner.take(/\?/uy) !== undefined) || isMarked
+  return { name, position, isList, isOptional }
 }
 
 const readText = (scanner: Scanner, bare: RegExp, expected: string): string => {
@@ -174,11 +190,13 @@ export const parseField = (spec: string): Field => {
     if (path.length === MAX_NESTING) scanner.fail(`names nest at most ${MAX_NESTING} deep`)
     path.push(readName(scanner))
   }
+  if (path.at(-1)!.isList) scanner.fail("expected the name of a field")
   const type = scanner.take(/:/uy) ? readType(scanner) : { type: "string" }
   if (scanner.take(/\?/uy)) path.at(-1)!.isOptional = true
   const value = scanner.take(/=/uy) ? { default: readDefault(scanner, type) } : {}
   const rest = spec.slice(scanner.position)
   if (/^\S/u.test(rest)) scanner.fail(`unexpected "${String.fromCodePoint(rest.codePointAt(0)!)}"`)
   const description = rest.trim()
-  return { path, schema: { ...type, ...(description !== "" && { description }), ...value } }
+  const served = type.type === undefined ? ANY_JSON : type
+  return { path, schema: { ...served, ...(description !== "" && { description }), ...value } }
 }

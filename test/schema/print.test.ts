@@ -190,3 +190,13 @@ it.each([
   const { printed, decodes } = compile(schema)
   expect(decodes(printed.sample())).toBe(true)
 })
+
+it("checks a value once against a definition that many unions share", () => {
+  const chain = Array.from({ length: 40 }, (_, n) => [
+    `D${n}`,
+    { oneOf: [ref(`D${n + 1}`), ref(`D${n + 1}`)] }
+  ])
+  const $defs = { ...Object.fromEntries(chain), D40: { type: "string" } }
+  const { accepts } = printSchemas([{ schema: object({ a: ref("D0") }, { $defs }) }]).schemas[0]!
+  expect([accepts({ a: "" }), accepts({ a: 1 })]).toEqual([true, false])
+})

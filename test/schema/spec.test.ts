@@ -1,6 +1,9 @@
 import { Effect } from "effect"
 import fc from "fast-check"
 import { expect, it } from "vitest"
+import { fromText } from "../../src/kit/fromText.ts"
+import { members, record } from "../../src/kit/jsonSchemaNodes.ts"
+import { checkInput } from "../../src/kit/testing/audit/schemas.ts"
 import { parseSpecs } from "../../src/schema/spec.ts"
 import { awkwardText, compile } from "./support.ts"
 
@@ -32,7 +35,11 @@ it.each([
   ["a:string[]=x,y Tags", { ...list(string), default: ["x", "y"], description: "Tags" }, false],
   ["a:string[]=[x, 'y z']", { ...list(string), default: ["x", "y z"] }, false],
   ["a:int[]=[1, 2]", { ...list({ type: "integer" }), default: [1, 2] }, false],
-  ['a:json={"b": "}"} Any', { default: { b: "}" }, description: "Any" }, false],
+  [
+    'a:json={"b": "}"} Any',
+    { anyOf: expect.any(Array), default: { b: "}" }, description: "Any" },
+    false
+  ],
   ['a=""', { ...string, default: "" }, false],
   ["a=007", { ...string, default: "007" }, false],
   [
@@ -54,6 +61,26 @@ it("nests, and requires a group only when one of its fields is required", () => 
   expect(decode({ to: { zip: "1" } })).toEqual({ to: { zip: "1" }, page: { size: 5 } })
   expect(decodes({})).toBe(false)
   expect(decodes({ to: { zip: "1" }, from: {} })).toBe(false)
+})
+
+it("serves json with types that the audit accepts, and still reads typed text as JSON", () => {
+  const { schema } = compile(parse("a:json Anything")).served()
+  expect(checkInput(schema, "any")).toEqual([])
+  const choices = members(record(schema.properties)["a"], schema)
+  expect(['{"b":1}', "5", "hi"].map((text) => fromText(text, choices))).toEqual([{ b: 1 }, 5, "hi"])
+})
+
+it("reads [] before a dot as a list of objects, whose fields do not make it optional", () => {
+  const { decode, decodes } = compile(
+    parse("page.hits[].path?", "page.hits [ ].rank:int=1", "a?[].b", "c[]?.d[].e")
+  )
+  expect(decode({ page: { hits: [{}] } })).toEqual({ page: { hits: [{ rank: 1 }] } })
+  expect(decodes({ page: { hits: [] }, a: [{ b: "" }], c: [{ d: [{ e: "" }] }] })).toBe(true)
+  for (const wrong of [{}, { page: {} }, { page: { hits: {} } }, { page: { hits: [] }, a: [{}] }])
+    expect(decodes(wrong)).toBe(false)
+  expect(refusal("a[].b", "a.c").message).toContain('"a" is already declared with []')
+  expect(refusal("a[]").message).toContain("a:string[] for a list of values")
+  expect(refusal("a[] .b c").message).toContain("expected the name of a field")
 })
 
 it.each([
