@@ -2,7 +2,7 @@
  * A plugin for rolldown and vitest that puts a file into the bundle:
  * `import guide from "text:./guide.md"` or `import logo from "bytes:./logo.png"`.
  */
-import { readFileSync } from "node:fs"
+import { existsSync, readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
 
 const SPECIFIER = /^(text|bytes):(.+)$/s
@@ -16,7 +16,11 @@ export const embedFiles = {
     handler(specifier: string, importer: string | undefined): string | undefined {
       const [, form, path] = SPECIFIER.exec(specifier) ?? []
       if (path === undefined || importer === undefined) return undefined
-      return `\0embedded-${form}-${Buffer.from(resolve(dirname(importer), path)).toString("base64url")}`
+      const file = resolve(dirname(importer), path)
+      if (!existsSync(file)) {
+        throw new Error(`Cannot embed ${file}, which ${importer} imports: there is no such file.`)
+      }
+      return `\0embedded-${form}-${Buffer.from(file).toString("base64url")}`
     }
   },
   load: {

@@ -23,7 +23,12 @@ const notFound = ({ requestContext, target }: McpServer.MiddlewareOptions) =>
  */
 export const scrubFailures = McpServer.middleware((effect, request) =>
   Effect.catch(effect, (error: unknown): Effect.Effect<never, McpSchema.McpErrorBase> => {
-    if (error instanceof ResourceNotFound) return Effect.fail(notFound(request))
+    if (error instanceof ResourceNotFound) {
+      if (request.method === "resources/read") return Effect.fail(notFound(request))
+      // Here the target is a prompt or a template, which does exist.
+      const message = `Nothing was found for these arguments of '${truncate(request.target)}'`
+      return Effect.fail(new McpSchema.InvalidParams({ message }))
+    }
     if (error instanceof ToolRefusal || error instanceof McpSchema.InvalidParams) {
       return Effect.fail(new McpSchema.InvalidParams({ message: error.message }))
     }

@@ -83,6 +83,18 @@ it.live("a refusal in a prompt reaches the client", () =>
   })
 )
 
+it.live("a prompt that finds nothing is not reported as a missing resource", () =>
+  Effect.gen(function* () {
+    const ask = McpPrompt.make({ name: "ask", content: () => Effect.fail(new ResourceNotFound()) })
+    const client = yield* serve({ prompts: { ask } })
+
+    expect((yield* Effect.flip(client.getPrompt("ask"))).error).toMatchObject({
+      code: -32602,
+      message: "Nothing was found for these arguments of 'ask'"
+    })
+  })
+)
+
 it.live("the mime type survives the read of text, bytes and whole results", () =>
   Effect.gen(function* () {
     const at = (uri: string, content: McpResource.Content) =>
