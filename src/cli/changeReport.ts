@@ -1,4 +1,4 @@
-import { Effect, Result } from "effect"
+import { Console, Effect, Result } from "effect"
 import { actionOf, diff } from "../plan/diff.ts"
 import type { FileChange } from "../plan/resolve.ts"
 import type { Changed } from "../project/change.ts"
@@ -21,7 +21,7 @@ export const listChanges = (changes: ReadonlyArray<FileChange>): ReadonlyArray<s
       .slice(0, MAX_LISTED)
       .map((change) => `${PAINT[actionOf(change)](actionOf(change))} ${change.path}`),
     ...(own.length > MAX_LISTED ? [dim(`and ${own.length - MAX_LISTED} more`)] : []),
-    ...(inKit > 0 ? [dim(`and ${count(inKit, "file")} in kit/`)] : [])
+    ...(inKit > 0 ? [dim(`${own.length > 0 ? "and " : ""}${count(inKit, "file")} in kit/`)] : [])
   ]
 }
 
@@ -92,7 +92,11 @@ export const changeReport = Effect.fnUntraced(function* (
   const data = { files: filesData(changes), verified: false }
   if (flags.noVerify) return { lines: [...lines, "Nothing was checked (--no-verify)."], data }
 
-  const outcome = yield* Effect.result(verify(project))
+  const stopped =
+    "Stopped. The files are kept, but were not verified.\nGo on with: create-effect-mcp verify"
+  const outcome = yield* Effect.result(verify(project)).pipe(
+    Effect.onInterrupt(() => Console.error(["", ...lines, stopped].join("\n")))
+  )
   if (Result.isFailure(outcome)) return { lines, data, error: outcome.failure }
   const confirmed = confirm(outcome.success)
   if (confirmed instanceof UserError) return { lines, data, error: confirmed }

@@ -1,4 +1,4 @@
-import { Console, Effect } from "effect"
+import { Console, Effect, Terminal } from "effect"
 import { Steps } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
 import { makeSteps } from "./terminal/steps.ts"
@@ -28,6 +28,8 @@ export const report = Effect.fnUntraced(function* <E, R>(
   const steps = makeSteps({ quiet: flags.json })
   const result = yield* work.pipe(
     Effect.provideService(Steps, steps),
+    // A question that is left with Ctrl-C keeps the cursor on its last line.
+    Effect.tapError((error) => (Terminal.isQuitError(error) ? Console.log("") : Effect.void)),
     Effect.catch((error) =>
       error instanceof UserError
         ? Effect.succeed<Report>({ lines: [], data: {}, error })

@@ -21,7 +21,7 @@ export interface ProjectOptions {
   readonly features: ReadonlyArray<Feature>
 }
 
-const DEFAULT_DESCRIPTION = {
+export const DEFAULT_DESCRIPTION = {
   starter: "An MCP server that tells the time in any time zone",
   empty: "An MCP server"
 }

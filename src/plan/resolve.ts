@@ -1,7 +1,7 @@
 import { Effect, Predicate } from "effect"
 import { lstatSync, readFileSync, statSync } from "node:fs"
 import { join, posix } from "node:path"
-import { UserError } from "../UserError.ts"
+import { listed, UserError } from "../UserError.ts"
 import type { Plan } from "./Plan.ts"
 
 /** One file before and after a plan; `undefined` where it does not exist. */
@@ -48,10 +48,14 @@ export const collisionsOf = (root: string, plan: Plan): ReadonlyArray<string> =>
   return [...new Set(found)]
 }
 
-export const collision = (root: string, paths: ReadonlyArray<string>): UserError =>
+export const collision = (
+  root: string,
+  paths: ReadonlyArray<string>,
+  otherwise = "and run the command again"
+): UserError =>
   new UserError({
-    message: `Nothing was written, because ${root} already holds:\n${paths.map((path) => `  ${path}`).join("\n")}`,
-    fix: `Move ${paths.length === 1 ? "it" : "them"} away, or choose another name or folder.`
+    message: `Nothing was written, because ${root} already holds:\n${listed(paths)}`,
+    fix: `Move ${paths.length === 1 ? "it" : "them"} away, ${otherwise}.`
   })
 
 /** Reads what the plan touches, and works out each file's new content. It writes nothing. */

@@ -4,6 +4,7 @@ import type { Content } from "../plan/Plan.ts"
 import { UserError } from "../UserError.ts"
 import { parseJson, printJson } from "./json.ts"
 import { PACKAGE_MANAGERS } from "./packageManager.ts"
+import { withoutLayout } from "./sourceText.ts"
 
 export const MANIFEST_FILE = "effect-mcp.json"
 export const FORMAT = 1
@@ -41,6 +42,8 @@ export const Manifest = Schema.StructWithRest(
     packageJson: Schema.Record(Schema.String, Schema.Record(Schema.String, Schema.String)),
     /** Edited files that `upgrade` kept, each with the hash of the version that it offered. */
     kept: Schema.optionalKey(Hashes),
+    /** Sources written while the formatter was not installed, hashed without their layout. */
+    unformatted: Schema.optionalKey(Hashes),
     managed: Hashes,
     generated: Hashes
   }),
@@ -57,6 +60,9 @@ export const hash = (content: Content): string =>
     .update(Buffer.from(content).toString("latin1").replace(NO_EDIT, ""), "latin1")
     .digest("hex")
     .slice(0, 16)
+
+/** A hash that formatting leaves as it is. */
+export const codeHash = (source: string): string => hash(withoutLayout(source))
 
 export const INSTALL_NEWER = "Install the newer create-effect-mcp."
 export const RESTORE = `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
@@ -86,6 +92,11 @@ const sorted = (hashes: Manifest["managed"]): Manifest["managed"] =>
 
 /** Hashes are sorted, so that changes made on two branches merge. */
 export const printManifest = (manifest: Manifest): string => {
-  const { generated, managed, ...rest } = manifest
-  return printJson({ ...rest, managed: sorted(managed), generated: sorted(generated) })
+  const { generated, managed, unformatted = {}, ...rest } = manifest
+  return printJson({
+    ...rest,
+    ...(Object.keys(unformatted).length > 0 && { unformatted: sorted(unformatted) }),
+    managed: sorted(managed),
+    generated: sorted(generated)
+  })
 }

@@ -5,7 +5,7 @@ import { tryFiles } from "../plan/resolve.ts"
 import { UserError } from "../UserError.ts"
 import { foldersUpFrom } from "./disk.ts"
 import { parseJson } from "./json.ts"
-import { hash, type Manifest, MANIFEST_FILE, parseManifest } from "./Manifest.ts"
+import { codeHash, hash, type Manifest, MANIFEST_FILE, parseManifest } from "./Manifest.ts"
 
 export interface Project {
   readonly root: string
@@ -56,5 +56,10 @@ export const stateOf = (
   const file = join(root, path)
   if (!existsSync(file)) return "missing"
   const recorded = manifest.managed[path] ?? manifest.generated[path]
-  return hash(readFileSync(file)) === recorded ? "untouched" : "edited"
+  const content = readFileSync(file)
+  if (hash(content) === recorded) return "untouched"
+  const unformatted = manifest.unformatted?.[path]
+  return unformatted !== undefined && unformatted === codeHash(content.toString())
+    ? "untouched"
+    : "edited"
 }

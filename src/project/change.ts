@@ -3,7 +3,7 @@ import { apply } from "../plan/apply.ts"
 import * as Plan from "../plan/Plan.ts"
 import { type FileChange, resolve } from "../plan/resolve.ts"
 import type { UserError } from "../UserError.ts"
-import { formatPlan } from "./format.ts"
+import { formatPlan, trackUnformatted } from "./format.ts"
 import { withLock } from "./lock.ts"
 import { hash, type Manifest, MANIFEST_FILE, printManifest } from "./Manifest.ts"
 import { openProject, type Project, requireRoot } from "./Project.ts"
@@ -52,7 +52,11 @@ export const changeProject = Effect.fnUntraced(function* <P extends Proposal, R>
     const project = yield* openProject(root)
     const proposal = yield* propose(project)
     const plan = yield* formatPlan(root, proposal.plan)
-    const manifest = track(proposal.manifest ?? project.manifest, plan)
+    const manifest = trackUnformatted(
+      root,
+      track(proposal.manifest ?? project.manifest, plan),
+      plan
+    )
     if (plan.some(writesSource)) {
       // Imported here because it loads every feature, and features import this file.
       const { requireCurrentKit } = yield* Effect.promise(() => import("../upgrade/gate.ts"))

@@ -8,6 +8,7 @@ import type { Change, Plan, Write } from "../plan/Plan.ts"
 import { UserError } from "../UserError.ts"
 import { installedPackage } from "./installed.ts"
 import { parseJson } from "./json.ts"
+import { codeHash, type Manifest } from "./Manifest.ts"
 
 const CHAINED_OBJECT = /^\s+\.\w+\(\{\r?$/m
 
@@ -16,6 +17,17 @@ const isGeneratedSource = (change: Change): change is Write & { readonly content
   change.track === "generated" &&
   change.path.endsWith(".ts") &&
   Predicate.isString(change.content)
+
+/** Notes the sources that `formatPlan` had to leave, so that formatting them later is no edit. */
+export const trackUnformatted = (root: string, manifest: Manifest, plan: Plan): Manifest => {
+  const canFormat = installedPackage(root, "oxfmt") !== undefined
+  const unformatted = { ...manifest.unformatted }
+  for (const change of plan) {
+    if (!canFormat && isGeneratedSource(change)) unformatted[change.path] = codeHash(change.content)
+    else if (change._tag !== "Edit") delete unformatted[change.path]
+  }
+  return { ...manifest, unformatted }
+}
 
 /**
  * Formats a plan's generated sources with the project's own formatter and
@@ -47,5 +59,8 @@ export const formatPlan = Effect.fnUntraced(function* (
       : code
     return { ...change, content: settled }
   }
-  return yield* Effect.promise(() => Promise.all(plan.map(formatOne)))
+  // All at once, a large import would take a gigabyte.
+  return yield* Effect.forEach(plan, (change) => Effect.promise(() => formatOne(change)), {
+    concurrency: 8
+  })
 })

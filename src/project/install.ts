@@ -12,11 +12,15 @@ const ARGS: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
   bun: ["install"]
 }
 
+/** The command line that takes a project from written to verified. */
+export const finishCommand = ({ manifest, root }: Project): string =>
+  inFolder(root, `${manifest.options.packageManager} install && create-effect-mcp verify`)
+
 /** Installs the project's dependencies with its package manager. */
-export const install = Effect.fnUntraced(function* ({
-  manifest,
-  root
-}: Project): Effect.fn.Return<void, UserError> {
+export const install = Effect.fnUntraced(function* (
+  project: Project
+): Effect.fn.Return<void, UserError> {
+  const { manifest, root } = project
   const command = manifest.options.packageManager
   // Everything is a development dependency, and on CI Yarn would refuse to write the lock file.
   const env = { NODE_ENV: undefined, YARN_ENABLE_IMMUTABLE_INSTALLS: "false" }
@@ -30,6 +34,6 @@ export const install = Effect.fnUntraced(function* ({
   return yield* new UserError({
     message: `${command} install failed. The project's files are kept.`,
     output: outcome.output,
-    fix: `Retry with: ${inFolder(root, `${command} install && create-effect-mcp verify`)}`
+    fix: `Retry with: ${finishCommand(project)}`
   })
 })

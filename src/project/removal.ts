@@ -2,12 +2,13 @@
 import { Array as Arr, Effect } from "effect"
 import * as Plan from "../plan/Plan.ts"
 import { tryFiles } from "../plan/resolve.ts"
-import { UserError } from "../UserError.ts"
+import { listed, UserError } from "../UserError.ts"
 import { codeFiles, importsOf, usesExport } from "./importers.ts"
 import { removeExports, withoutExports } from "./indexFile.ts"
 import { indexPath, type ItemKind, testPath } from "./itemKinds.ts"
 import { type ExistingItem, findItem, readIfPresent, readItems } from "./items.ts"
 import { type Project, stateOf } from "./Project.ts"
+import { stringLiterals } from "./sourceText.ts"
 
 /** Where `add-resource --file` copies a file from outside the project. */
 export const ASSETS = "assets"
@@ -17,7 +18,14 @@ export interface Removal {
   readonly plan: Plan.Plan
   /** Files that still import the item, after a forced removal. */
   readonly importers: ReadonlyArray<string>
+  /** Sources whose texts name a removed tool, as instructions and hints for the model do. */
+  readonly mentions: ReadonlyArray<string>
 }
+
+const namesInText = (source: string, name: string): boolean =>
+  stringLiterals(source).some((text) =>
+    text.match(/[\w-]+(?:\.[\w-]+)*/g)?.some((word) => word === name)
+  )
 
 const survey = (project: Project, item: ExistingItem) => {
   const { manifest, root } = project
@@ -45,7 +53,13 @@ const survey = (project: Project, item: ExistingItem) => {
   return {
     files,
     edited: files.filter((path) => stateOf(project, path) === "edited"),
-    importers: importers.map(({ path }) => path)
+    importers: importers.map(({ path }) => path),
+    mentions: others
+      .filter(
+        ({ path, text }) =>
+          item.kind === "tool" && path.startsWith("src/") && namesInText(text, item.name)
+      )
+      .map(({ path }) => path)
   }
 }
 
@@ -69,19 +83,19 @@ export const planRemoval = Effect.fnUntraced(function* (
     })
   }
 
-  const { edited, files, importers } = yield* tryFiles(`read ${project.root}`, () =>
+  const { edited, files, importers, mentions } = yield* tryFiles(`read ${project.root}`, () =>
     survey(project, item)
   )
   const reasons = [
-    ...edited.map((path) => `  ${path} was edited, or written by hand`),
-    ...importers.map((path) => `  ${path} imports it`)
+    ...edited.map((path) => `${path} was edited, or written by hand`),
+    ...importers.map((path) => `${path} imports it`)
   ]
   if (reasons.length > 0 && !force) {
     return yield* new UserError({
-      message: `The ${kind} ${item.name} was not removed:\n${reasons.join("\n")}`,
+      message: `The ${kind} ${item.name} was not removed:\n${listed(reasons)}`,
       fix: "To remove it all the same, add --force."
     })
   }
   const plan = [...files.map(Plan.remove), removeExports(indexPath(kind), [item.specifier])]
-  return { item, plan, importers }
+  return { item, plan, importers, mentions }
 })

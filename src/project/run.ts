@@ -15,18 +15,21 @@ export interface Outcome {
   readonly output: string
 }
 
-/** Runs a program to its end, with no input. Interruption ends the program. */
+/** Past the 5 seconds after which execa forces the end. */
+const STOP_DEADLINE = "6 seconds"
+
+/** Runs a program to its end, with no input. Interruption ends the program, and waits for that. */
 export const attempt = ({ args, command, cwd, env = {} }: Program): Effect.Effect<Outcome> =>
-  Effect.promise(async (cancelSignal) => {
-    const { execa } = await import("execa")
-    const result = await execa(command, args, {
-      cwd,
-      env,
-      cancelSignal,
-      all: true,
-      reject: false,
-      stdin: "ignore"
-    })
+  Effect.gen(function* () {
+    const { execa } = yield* Effect.promise(() => import("execa"))
+    const running = execa(command, args, { cwd, env, all: true, reject: false, stdin: "ignore" })
+    const ended = Effect.promise(() => running)
+    // A package manager first undoes its work, which would race with the user's next install.
+    const stop = Effect.andThen(
+      Effect.sync(() => running.kill()),
+      Effect.timeoutOption(Effect.interruptible(ended), STOP_DEADLINE)
+    )
+    const result = yield* Effect.onInterrupt(ended, () => Effect.asVoid(stop))
     const why =
       result.code === "ENOENT"
         ? `${command} is not installed, or not on PATH.`

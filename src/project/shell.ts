@@ -1,4 +1,5 @@
-import { relative, sep } from "node:path"
+import { existsSync } from "node:fs"
+import { delimiter, join, relative, sep } from "node:path"
 
 const quote = (word: string): string => {
   if (process.platform === "win32")
@@ -18,3 +19,10 @@ export const changeTo = (folder: string): ReadonlyArray<string> => {
 /** A command line that runs `command` in `folder`. */
 export const inFolder = (folder: string, command: string): string =>
   [...changeTo(folder), command].join(" && ")
+
+/** Whether the user's shell finds a command. Runners add a `node_modules/.bin` for one run only. */
+export const isOnPath = (command: string): boolean =>
+  (process.env["PATH"] ?? "")
+    .split(delimiter)
+    .filter((folder) => !/node_modules[\\/]\.bin[\\/]?$/.test(folder))
+    .some((folder) => ["", ".cmd", ".exe"].some((end) => existsSync(join(folder, command + end))))

@@ -11,6 +11,10 @@ export const withoutComments = (text: string): string =>
     comment === undefined ? match : match.replace(/[^\r\n]/g, " ")
   )
 
+/** The string literals in code, as they are written. */
+export const stringLiterals = (text: string): ReadonlyArray<string> =>
+  [...text.matchAll(COMMENT_OR_STRING)].flatMap(([match, comment]) => (comment ? [] : match))
+
 const parseString = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.String))
 
 /** Finds the string literals that directly follow `marker` in code. */
@@ -26,4 +30,22 @@ export const stringsAfter = (marker: RegExp): ((text: string) => Array<string>) 
       const inner = literal.slice(1, -1)
       return inner.includes("\\") ? Option.getOrElse(parseString(literal), () => inner) : inner
     })
+}
+
+const TOKEN = new RegExp(String.raw`${COMMENT}|${STRING}|[\p{ID_Continue}$]+|\S`, "gu")
+
+const doubleQuoted = (token: string): string =>
+  /^["']./s.test(token)
+    ? `"${token.slice(1, -1).replace(/\\[^]/g, (escape) => escape.replace(/^\\(?=["'])/, ""))}"`
+    : token
+
+/** The code without what a formatter changes: spacing, semicolons, last commas, kinds of quote. */
+export const withoutLayout = (text: string): string => {
+  const tokens = text.match(TOKEN) ?? []
+  const isLayout = (token: string, next = "") =>
+    token === ";" || (token === "," && /^[)\]}]$/.test(next))
+  return tokens
+    .filter((token, index) => !isLayout(token, tokens[index + 1]))
+    .map(doubleQuoted)
+    .join("\n")
 }

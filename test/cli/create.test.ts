@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { version } from "#package.json" with { type: "json" }
@@ -105,6 +105,18 @@ describe("the folder and the name", () => {
     expect(stderr).toContain("is not a folder")
   })
 
+  it("a second run says how to go on, and a long list of collisions is cut short", async () => {
+    const root = await makeProject("--pm", "pnpm")
+    const again = await cli([".", ...OFFLINE], { cwd: root })
+    expect(again.exitCode).toBe(1)
+    expect(again.stderr).toContain("go on with: pnpm install && create-effect-mcp verify")
+
+    rmSync(join(root, "effect-mcp.json"))
+    const { stderr } = await cli([".", ...OFFLINE], { cwd: root })
+    expect(stderr.match(/^ {2}\S+$/gm)).toHaveLength(20)
+    expect(stderr).toMatch(/and \d+ more/)
+  })
+
   it("inside a project, only a path makes another", async () => {
     const cwd = join(await makeProject(), "src")
     const refused = await cli(["frobnicate", ...OFFLINE], { cwd })
@@ -137,7 +149,7 @@ describe("flags", () => {
     })
     expect(await json("a")).toMatchObject({
       ok: false,
-      error: { message: expect.stringContaining("package.json") }
+      error: { message: expect.stringContaining("already a project") }
     })
     expect(await json("b", "--nope")).toMatchObject({
       ok: false,
@@ -186,6 +198,16 @@ describe.skipIf(process.platform === "win32")("steps", () => {
     expect(without.stdout).toContain("git is not installed")
   })
 
+  it("says so when the next steps name a command that only a runner provides", async () => {
+    const folder = await programFolder("create-effect-mcp", "")
+    writeText(folder, "node_modules/.bin/create-effect-mcp", "")
+    const output = async (PATH: string) =>
+      (await succeed(cli(["a", ...OFFLINE], { cwd: tempDir(), env: { PATH } }))).stdout
+
+    expect(await output(join(folder, "node_modules/.bin"))).toContain("not on your PATH")
+    expect(await output(folder)).not.toContain("not on your PATH")
+  })
+
   it("a failed install keeps the files, and shows the output and the retry", async () => {
     const cwd = tempDir()
     const PATH = await programFolder("npm", "echo the registry is down >&2; exit 1")
@@ -196,6 +218,23 @@ describe.skipIf(process.platform === "win32")("steps", () => {
     expect(all).toContain("cd 'my server' && npm install")
     expect(all).not.toContain("verified")
     expect(existsSync(join(cwd, "my server/src/main.ts"))).toBe(true)
+  })
+
+  it("an interrupted install says that the files are kept, and how to go on", async () => {
+    const cwd = tempDir()
+    const PATH = await programFolder(
+      "npm",
+      "trap '/bin/sleep 0.3; echo > ../undone; exit 1' TERM; echo > ../started; while :; do /bin/sleep 0.1; done"
+    )
+    const running = cli(["a", "--no-git"], { cwd, env: { PATH } })
+    await expect.poll(() => existsSync(join(cwd, "started")), { timeout: 30_000 }).toBe(true)
+    running.kill("SIGINT")
+    const { exitCode, stderr } = await running
+
+    expect(exitCode).toBe(130)
+    expect(existsSync(join(cwd, "undone"))).toBe(true)
+    expect(stderr).toContain("files are kept.\nGo on with: cd a && npm install")
+    expect(existsSync(join(cwd, "a/src/main.ts"))).toBe(true)
   })
 
   it("says verified after the probe, with what is served", async () => {

@@ -1,11 +1,14 @@
-import { cpSync, rmSync } from "node:fs"
+import { cpSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { beforeAll, expect, it } from "vitest"
 import {
   cli,
+  exec,
+  linkDependencies,
   makeProject,
   readText,
   readTree,
+  runScript,
   succeed,
   tempDir,
   writeText
@@ -39,6 +42,8 @@ it.each([
   [["add-resource", "a", "--uri", "time://zones/{id}"], "in use by the resource time_zone"],
   [["add-resource", "a", "--uri", "x://{?q}"], "use {name} and at most one {+name}"],
   [["add-resource", "a", "--file", "src"], "it is not a file"],
+  [["add-resource", "a", "--file", "README.md", "--service", "b"], "cannot be used together"],
+  [["add-prompt", "a", "--service", "notes"], "It has: TimeZones"],
   [["add-tool"], "The tool needs a name"],
   [["add-tool", "a", "--service", "notes"], "It has: TimeZones"],
   [["add-tool", "a", "--scope", 'a"b'], "is not an OAuth scope"],
@@ -106,6 +111,21 @@ it("needs --force for an edited test, or for an item imported through its index"
   expect(readTree(root)).not.toHaveProperty(["src/tools/current-time.ts"])
 })
 
+it("names the sources that still tell the model of a removed tool", async () => {
+  const { stdout } = await succeed(
+    run(starter, "remove", "tool", "current_time", "--dry-run", "--json")
+  )
+  expect(JSON.parse(stdout).mentions).toEqual(
+    expect.arrayContaining(["src/server.ts", "src/prompts/plan-meeting.ts"])
+  )
+})
+
+it("points to the index when an item's file is there and its line is not", async () => {
+  const root = copy()
+  writeText(root, "src/tools/index.ts", '// export { currentTime } from "./current-time.ts"\n')
+  await expectRefusal(root, ["add-tool", "current_time"], "src/tools/index.ts does not export it")
+})
+
 it("knows tools that were written by hand, and deletes no file that holds another", async () => {
   const root = copy()
   const source =
@@ -126,4 +146,45 @@ it("uses a service that the index takes from a package, and leaves its removal t
   await succeed(run(root, "add-tool", "send", "--service", "mailer"))
   expect(readText(root, "src/tools/send.ts")).toContain('import { Mailer } from "mail"')
   await expectRefusal(root, ["remove", "service", "mailer", "--force"], "is not under src/")
+})
+
+it("serves no file that looks private, in a repository or outside one", async () => {
+  const root = copy()
+  const serve = (path: string) => ["add-resource", "a", "--dry-run", "--file", path]
+  for (const path of [".env", ".env.example", "private/notes.md"]) writeText(root, path, "A=b\n")
+  writeText(root, ".gitignore", "private/\n")
+  symlinkSync(join(root, ".env"), join(root, "link.txt"))
+
+  await expectRefusal(root, serve("link.txt"), "may hold secrets")
+  await expectRefusal(root, serve("private/notes.md"), "git ignores it")
+  await succeed(exec("git", ["init"], { cwd: root }))
+  await expectRefusal(root, serve("private/notes.md"), "git ignores it")
+  await expectRefusal(starter, serve(join(root, "private/notes.md")), "git ignores it")
+  await succeed(run(root, ...serve(".env.example")))
+})
+
+it("writes items with services before the install, and takes formatting them for no edit", async () => {
+  const root = copy()
+  const shared = ["--service", "time_zones", "--description", `Say "hi", ${"at length ".repeat(9)}`]
+  const items = [
+    ["tool", "a", "--param", "hits[].path", "--param", "any:json", "--param", "n:enum(x,y)=x"],
+    ["prompt", "b", "--param", "my-topic"],
+    ["resource", "c", "--uri", "c://{id}"],
+    ["resource", "d"]
+  ]
+  for (const [kind, ...args] of items) await succeed(run(root, `add-${kind}`, ...args, ...shared))
+  for (const path of ["prompts/b", "resources/c", "resources/d"])
+    expect(readText(root, `src/${path}.ts`)).toContain("yield* TimeZones")
+  const written = readText(root, "src/tools/a.ts")
+  linkDependencies(root)
+  await runScript(root, "format")
+  await runScript(root, "check")
+  const formatted = readText(root, "src/tools/a.ts")
+  expect(formatted).not.toBe(written)
+
+  writeText(root, "src/tools/a.ts", formatted.replace("at length", "at  length"))
+  await expectRefusal(root, ["remove", "tool", "a"], "src/tools/a.ts was edited")
+  writeText(root, "src/tools/a.ts", formatted)
+  for (const [kind = "", name = ""] of items) await succeed(run(root, "remove", kind, name))
+  expect(readTree(root)).toEqual(readTree(starter))
 })

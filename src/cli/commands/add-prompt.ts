@@ -1,13 +1,14 @@
 import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, text } from "../flags.ts"
-import { itemName, SPEC_HELP, specs } from "../items/flags.ts"
+import { itemName, serviceFlag, SPEC_HELP, specs } from "../items/flags.ts"
 import { report } from "../report.ts"
 
 const config = {
   name: itemName,
   description: text("description", "What the prompt asks for"),
   param: specs("param", "An argument"),
+  service: serviceFlag,
   ...changeFlags
 }
 

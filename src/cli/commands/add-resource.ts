@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, text } from "../flags.ts"
-import { itemName } from "../items/flags.ts"
+import { itemName, serviceFlag } from "../items/flags.ts"
 import { report } from "../report.ts"
 
 const config = {
@@ -10,6 +10,7 @@ const config = {
   description: text("description", "What the resource holds"),
   mimeType: text("mime-type", "Default: from the file's name, else text/plain"),
   file: text("file", "A text or binary file to serve, which each build puts into the bundle"),
+  service: serviceFlag,
   ...changeFlags
 }
 

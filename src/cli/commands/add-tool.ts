@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { changeFlags, text, texts, toggle } from "../flags.ts"
-import { itemName, SPEC_HELP, specs } from "../items/flags.ts"
+import { itemName, serviceFlag, SPEC_HELP, specs } from "../items/flags.ts"
 import { report } from "../report.ts"
 
 const config = {
@@ -19,7 +19,7 @@ const config = {
   readOnly: toggle("read-only", "It changes nothing, so clients may skip their approval"),
   destructive: toggle("destructive", "It may delete or overwrite"),
   idempotent: toggle("idempotent", "Repeating a call has no further effect"),
-  service: texts("service", "A service that the handler uses; repeatable"),
+  service: serviceFlag,
   scope: texts("scope", "An OAuth scope that a caller over HTTP needs; repeatable"),
   ...changeFlags
 }

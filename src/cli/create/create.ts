@@ -1,9 +1,9 @@
-import { Effect, Result } from "effect"
+import { Console, Effect, Result } from "effect"
 import { planProject } from "../../generate/project.ts"
 import { apply } from "../../plan/apply.ts"
 import { resolve } from "../../plan/resolve.ts"
 import { initRepository } from "../../project/git.ts"
-import { install } from "../../project/install.ts"
+import { finishCommand, install } from "../../project/install.ts"
 import type { Project } from "../../project/Project.ts"
 import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
@@ -32,6 +32,20 @@ const prepareOpenApi = Effect.fnUntraced(function* (project: Project, flags: Cre
   })
 })
 
+/** For the steps after the files are written, which Ctrl-C leaves in place. */
+const sayHowToGoOn =
+  (project: Project, isImportLeft: boolean) =>
+  <A, E, R>(steps: Effect.Effect<A, E, R>) =>
+    Effect.onInterrupt(steps, () =>
+      Console.error(
+        [
+          "\nStopped. The project's files are kept.",
+          `Go on with: ${finishCommand(project)}`,
+          ...(isImportLeft ? ["Then import the API with: create-effect-mcp add-openapi"] : [])
+        ].join("\n")
+      )
+    )
+
 export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const created = planProject(yield* projectOptions(flags))
   const { project } = created
@@ -52,7 +66,9 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const dependencies = flags.noInstall
     ? Effect.void
     : step("Install", install(project), () => manifest.options.packageManager)
-  const [, installed] = yield* Effect.all([git, Effect.result(dependencies)], { concurrency: 2 })
+  const [, installed] = yield* Effect.all([git, Effect.result(dependencies)], {
+    concurrency: 2
+  }).pipe(sayHowToGoOn(project, api !== undefined))
   const imported = api && (yield* api.write)
 
   const lines = imported?.lines ?? []
@@ -68,7 +84,7 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
 
   const outcome = yield* Effect.result(
     Effect.andThen(Effect.fromResult(installed), verify(project))
-  )
+  ).pipe(sayHowToGoOn(project, false))
   if (Result.isFailure(outcome)) return { lines, data, error: outcome.failure } satisfies Report
   const verified = outcome.success
   const connected = isInteractive(flags) ? yield* offerConnect(project) : []

@@ -3,7 +3,7 @@ import { Prompt } from "effect/cli"
 import { homedir } from "node:os"
 import { basename, resolve } from "node:path"
 import { parseFeatures } from "../../generate/feature.ts"
-import type { ProjectOptions } from "../../generate/project.ts"
+import { DEFAULT_DESCRIPTION, type ProjectOptions } from "../../generate/project.ts"
 import { detectPackageManager, type PackageManager } from "../../project/packageManager.ts"
 import {
   DEFAULT_NAME,
@@ -14,7 +14,7 @@ import {
 } from "../../project/packageName.ts"
 import { UserError } from "../../UserError.ts"
 import type { OpenApiFlags } from "../openapi/flags.ts"
-import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
+import { askFeatures, askText, showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk } from "../terminal/style.ts"
 
 export interface CreateFlags extends OpenApiFlags {
@@ -48,20 +48,22 @@ const askTemplate = Prompt.Select<ProjectOptions["template"]>({
 /** Asks for what the flags leave open. */
 const ask = Effect.fnUntraced(function* (flags: CreateFlags) {
   const given = process.argv.slice(2)
-  const suggested = unscoped(flags.name ?? DEFAULT_NAME)
-  const dir =
-    flags.dir ??
-    ((yield* Prompt.String({ message: "Folder", default: suggested })).trim() || suggested)
+  const dir = flags.dir ?? (yield* askText("Folder", unscoped(flags.name ?? DEFAULT_NAME)))
   const template = flags.template ?? (yield* askTemplate)
+  const description =
+    flags.description ??
+    (yield* askText("Description, for users and the model", DEFAULT_DESCRIPTION[template]))
+  const isAnswered = description !== (flags.description ?? DEFAULT_DESCRIPTION[template])
   const picked = flags.with.length > 0 ? [] : (yield* askFeatures).map(({ name }) => name)
   yield* showRepeatCommand([
     ...(flags.dir === undefined ? [/^[@./\\]|:/.test(dir) ? dir : `./${dir}`] : []),
     ...given,
     ...(flags.template === undefined ? ["--template", template] : []),
+    ...(isAnswered ? [`--description=${description}`] : []),
     ...(picked.length > 0 ? ["--with", picked.join(",")] : []),
     "--yes"
   ])
-  return { ...flags, dir, template, with: [...flags.with, ...picked] }
+  return { ...flags, dir, template, description, with: [...flags.with, ...picked] }
 })
 
 /** The options for a new project, from flags, answers and defaults. */

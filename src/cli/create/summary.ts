@@ -1,10 +1,12 @@
 import type { NewProject } from "../../generate/project.ts"
 import { runScript } from "../../project/packageManager.ts"
-import { changeTo } from "../../project/shell.ts"
+import { changeTo, isOnPath } from "../../project/shell.ts"
 import type { Verified } from "../../verify/project.ts"
 import { bold, dim, green, nextSteps, yellow } from "../terminal/style.ts"
 
 const MAX_NAMES = 8
+const NOT_ON_PATH =
+  "create-effect-mcp is not on your PATH: start it as you did just now, or install it globally."
 
 export const servedData = (
   verified: Verified
@@ -39,7 +41,7 @@ const nextLines = ({ added, project }: NewProject, installed: boolean): Readonly
     "create-effect-mcp connect claude-code",
     ...added.flatMap((feature) => feature.next?.(project) ?? [])
   ]
-  return nextSteps(commands)
+  return [...nextSteps(commands), ...(isOnPath("create-effect-mcp") ? [] : ["", NOT_ON_PATH])]
 }
 
 export const summary = (

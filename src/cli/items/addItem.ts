@@ -1,10 +1,12 @@
 /** What every `add-` command for an item does once it has its options. */
 import { Effect } from "effect"
-import { type Item, planItems, requireUnused } from "../../generate/items/Item.ts"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { type Item, itemPaths, planItems, requireUnused } from "../../generate/items/Item.ts"
 import { changeProject } from "../../project/change.ts"
 import { installedPackage } from "../../project/installed.ts"
 import { indexPath } from "../../project/itemKinds.ts"
-import { readItems } from "../../project/items.ts"
+import { type ExistingItem, readItems } from "../../project/items.ts"
 import { runScript } from "../../project/packageManager.ts"
 import type { Project } from "../../project/Project.ts"
 import { UserError } from "../../UserError.ts"
@@ -25,6 +27,23 @@ const confirmServed = ({ kind, name }: Item, verified: Verified): string | UserE
   })
 }
 
+/** Such a file is no item to `remove` or `list`, so a plain collision would puzzle. */
+const requireNoStrayFile = (
+  { root }: Project,
+  existing: ReadonlyArray<ExistingItem>,
+  { kind, name }: Item
+): Effect.Effect<void, UserError> => {
+  const { source } = itemPaths(kind, name)
+  if (!existsSync(join(root, source)) || existing.some(({ file }) => file === source))
+    return Effect.void
+  return Effect.fail(
+    new UserError({
+      message: `Nothing was written, because ${source} exists, although ${indexPath(kind)} does not export it.`,
+      fix: "Export it there to serve it, or move it and its test away, or choose another name."
+    })
+  )
+}
+
 /** `make` runs while the project is locked, so it may read the project. */
 export const addItem = Effect.fnUntraced(function* <R>(
   flags: ChangeFlags,
@@ -34,7 +53,9 @@ export const addItem = Effect.fnUntraced(function* <R>(
     flags,
     Effect.fnUntraced(function* (project) {
       const item = yield* make(project)
-      yield* requireUnused(yield* readItems(project.root, item.kind), item)
+      const existing = yield* readItems(project.root, item.kind)
+      yield* requireUnused(existing, item)
+      yield* requireNoStrayFile(project, existing, item)
       return { item, plan: planItems([item]) }
     })
   )

@@ -4,15 +4,20 @@ import { promptItem } from "../../generate/items/prompt.ts"
 import { parseSpecs } from "../../schema/spec.ts"
 import type { PromptFlags } from "../commands/add-prompt.ts"
 import { addItem } from "./addItem.ts"
+import { findServices } from "./findServices.ts"
 import { unlessBlank } from "./flags.ts"
 import { withAnswers } from "./questions.ts"
 
 export const run = Effect.fnUntraced(function* (given: PromptFlags) {
   const flags = yield* withAnswers("prompt", given)
-  const item = promptItem({
+  const options = {
     name: yield* parseName("prompt", flags.name),
     description: unlessBlank(flags.description),
     parameters: yield* parseSpecs(flags.param)
-  })
-  return yield* addItem(flags, () => Effect.succeed(item))
+  }
+  return yield* addItem(flags, ({ root }) =>
+    Effect.map(findServices(root, flags.service), (services) =>
+      promptItem({ ...options, services })
+    )
+  )
 })

@@ -4,12 +4,15 @@ import { resourceItem } from "../../generate/items/resource.ts"
 import { readResourceFile } from "../../project/resourceFile.ts"
 import type { ResourceFlags } from "../commands/add-resource.ts"
 import { addItem } from "./addItem.ts"
-import { unlessBlank } from "./flags.ts"
+import { findServices } from "./findServices.ts"
+import { conflict, unlessBlank } from "./flags.ts"
 import { withAnswers } from "./questions.ts"
 
 export const run = Effect.fnUntraced(function* (given: ResourceFlags) {
   const flags = yield* withAnswers("resource", given)
   const name = yield* parseName("resource", flags.name)
+  if (flags.file !== undefined && flags.service.length > 0)
+    return yield* conflict("--file", "--service")
   return yield* addItem(
     flags,
     Effect.fnUntraced(function* ({ root }) {
@@ -19,7 +22,8 @@ export const run = Effect.fnUntraced(function* (given: ResourceFlags) {
         ...flags,
         name,
         description: unlessBlank(flags.description),
-        file
+        file,
+        services: yield* findServices(root, flags.service)
       })
     })
   )

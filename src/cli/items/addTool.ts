@@ -2,20 +2,14 @@ import { Effect, Predicate } from "effect"
 import { parseName } from "../../generate/items/names.ts"
 import { stubTool } from "../../generate/items/stubTool.ts"
 import type { GivenSchema } from "../../generate/items/toolSchemas.ts"
-import { findItem, readItems } from "../../project/items.ts"
 import { readDocument } from "../../schema/document.ts"
 import { parseSpecs } from "../../schema/spec.ts"
 import { UserError } from "../../UserError.ts"
 import type { ToolFlags } from "../commands/add-tool.ts"
 import { addItem } from "./addItem.ts"
-import { parseScopes, splitList, unlessBlank } from "./flags.ts"
+import { findServices } from "./findServices.ts"
+import { conflict, parseScopes, unlessBlank } from "./flags.ts"
 import { withAnswers } from "./questions.ts"
-
-const conflict = (first: string, second: string): UserError =>
-  new UserError({
-    message: `${first} and ${second} cannot be used together.`,
-    fix: "Leave one of them out."
-  })
 
 const readSchema = Effect.fnUntraced(function* (
   [specFlag, specs]: readonly [string, ReadonlyArray<string>],
@@ -30,24 +24,6 @@ const readSchema = Effect.fnUntraced(function* (
     message: `Cannot use ${file}: it holds no JSON Schema.`,
     fix: 'A schema starts like this: { "type": "object", "properties": { ... } }'
   })
-})
-
-const findServices = Effect.fnUntraced(function* (root: string, names: ReadonlyArray<string>) {
-  if (names.length === 0) return []
-  const all = yield* readItems(root, "service")
-  const found = yield* Effect.forEach(splitList(names, /\s*,\s*/), (name) =>
-    findItem(all, "service", name)
-  )
-  return yield* Effect.forEach(new Set(found), ({ exportName, file }) =>
-    exportName !== undefined
-      ? Effect.succeed({ exportName, file })
-      : Effect.fail(
-          new UserError({
-            message: `src/services/index.ts does not name the service in ${file}.`,
-            fix: "Replace its `export *` with `export { TheClass }`."
-          })
-        )
-  )
 })
 
 export const run = Effect.fnUntraced(function* (given: ToolFlags) {

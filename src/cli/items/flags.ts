@@ -11,10 +11,12 @@ export const itemName = optionalWord(
 export const specs = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
   texts(name, description).pipe(Flag.withMetavar("SPEC"))
 
+export const serviceFlag = texts("service", "A service that the handler uses; repeatable")
+
 export const SPEC_HELP = `
   A SPEC is name[?][:type][=default] [description], and its flag can be repeated.
   Types: string (the default), number, int, boolean, date, datetime, url, uuid, json, enum(a,b),
-  and arrays such as string[]. Dots nest, as in address.zip.`
+  and arrays such as string[]. Dots nest, as in address.zip, or hits[].path for a list.`
 
 /** An empty text, as from a shell variable that is not set, counts as none. */
 export const unlessBlank = (text: string | undefined): string | undefined =>
@@ -39,3 +41,9 @@ export const parseScopes = (
     })
   )
 }
+
+export const conflict = (first: string, second: string): UserError =>
+  new UserError({
+    message: `${first} and ${second} cannot be used together.`,
+    fix: "Leave one of them out."
+  })

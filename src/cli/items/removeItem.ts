@@ -6,7 +6,7 @@ import { ITEM_KIND_NAMES } from "../../project/itemKinds.ts"
 import { readItems } from "../../project/items.ts"
 import { openProject } from "../../project/Project.ts"
 import { planRemoval } from "../../project/removal.ts"
-import { UserError } from "../../UserError.ts"
+import { listed, UserError } from "../../UserError.ts"
 import { changeReport } from "../changeReport.ts"
 import type { RemoveFlags } from "../commands/remove.ts"
 import type { Report } from "../report.ts"
@@ -49,13 +49,13 @@ const chooseItem = Effect.fnUntraced(function* (flags: RemoveFlags) {
 export const run = Effect.fnUntraced(function* (flags: RemoveFlags) {
   const wanted = { ...(yield* chooseItem(flags)), force: flags.force }
   const changed = yield* changeProject(flags, (project) => planRemoval(project, wanted))
-  const { importers, item } = changed.proposal
+  const { importers, item, mentions } = changed.proposal
   const { kind, name } = item
 
   // In either case a verification could only fail, and not for a fault of the removal.
   const unchecked =
     importers.length > 0
-      ? `Nothing was checked, as these files still import it:\n${importers.map((path) => `  ${path}`).join("\n")}`
+      ? `Nothing was checked, as these files still import it:\n${listed(importers)}`
       : installedPackage(changed.project.root, "effect") === undefined
         ? "Nothing was checked, as the project's dependencies are not installed."
         : undefined
@@ -68,9 +68,11 @@ export const run = Effect.fnUntraced(function* (flags: RemoveFlags) {
         })
       : `the server builds and answers without the ${kind} ${name}`
   )
+  const lines = unchecked && !flags.dryRun ? result.lines.with(-1, yellow(unchecked)) : result.lines
+  const mentioned = `These files still name ${name}, and may tell the model to call it:\n${listed(mentions)}`
   return {
     ...result,
-    lines: unchecked && !flags.dryRun ? result.lines.with(-1, yellow(unchecked)) : result.lines,
-    data: { kind, name, ...result.data, importers }
+    lines: mentions.length > 0 ? [...lines, yellow(mentioned)] : lines,
+    data: { kind, name, ...result.data, importers, mentions }
   } satisfies Report
 })

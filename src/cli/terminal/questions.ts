@@ -5,6 +5,13 @@ import type { Feature } from "../../generate/features/Feature.ts"
 import { commandLine } from "../../project/shell.ts"
 import { dim } from "./style.ts"
 
+/** The suggestion is named in the question: Effect's own `default` is text that typing adds to. */
+export const askText = (message: string, suggested: string): Prompt.Prompt<string> =>
+  Prompt.map(
+    Prompt.String({ message: `${message} (${suggested})` }),
+    (answer) => answer.trim() || suggested
+  )
+
 export const askFeatures: Prompt.Prompt<Array<Feature>> = Prompt.MultiSelect({
   message: "Features (space selects, enter goes on)",
   choices: OFFERED_FEATURES.map((feature) => ({

@@ -2,29 +2,36 @@ import { Codegen, type JsonSchema, Predicate, Record } from "effect"
 import { printSchemas } from "../../schema/print.ts"
 import { indentRest, printImports, printValue } from "../../schema/source.ts"
 import { render } from "../templates.ts"
-import type { Item } from "./Item.ts"
+import { type Item, itemPaths } from "./Item.ts"
 import { freeName, type Spellings } from "./names.ts"
+import { type UsedService, usedServices } from "./usedServices.ts"
 
 export interface PromptOptions {
   readonly name: Spellings
   readonly description: string | undefined
   readonly parameters: JsonSchema.JsonSchema
+  readonly services: ReadonlyArray<UsedService>
 }
 
 export const promptItem = ({
   name,
   description = name.sentence,
-  parameters
+  parameters,
+  services
 }: PromptOptions): Item => {
   const printed = printSchemas([{ schema: parameters }]).schemas[0]!
   const hasParameters = printed.keys.length > 0
   const sample = (printed.sample() ?? {}) as Readonly<Record<string, never>>
   const asSent = (value: unknown) => (Predicate.isString(value) ? value : JSON.stringify(value))
+  const used = usedServices(services, itemPaths("prompt", name.snake).source)
   const data = {
     imports: printImports(
       { effect: ["Effect"], "#kit": ["McpPrompt"] },
-      hasParameters ? printed.imports : {}
+      hasParameters ? printed.imports : {},
+      used.imports
     ),
+    services: used.lines,
+    firstKey: Codegen.propertyKey(printed.keys[0] ?? ""),
     exportName: name.camel,
     name: Codegen.literal(name.snake),
     description: Codegen.literal(description),

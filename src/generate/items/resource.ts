@@ -2,11 +2,12 @@ import { Codegen, Effect } from "effect"
 import { posix } from "node:path"
 import * as UriTemplate from "../../kit/UriTemplate.ts"
 import * as Plan from "../../plan/Plan.ts"
-import { printValue } from "../../schema/source.ts"
+import { printImports, printValue } from "../../schema/source.ts"
 import { UserError } from "../../UserError.ts"
 import { render } from "../templates.ts"
 import { type Item, itemPaths } from "./Item.ts"
 import type { Spellings } from "./names.ts"
+import { type UsedService, usedServices } from "./usedServices.ts"
 
 export interface ResourceFile {
   /** From the project's root. */
@@ -23,6 +24,7 @@ export interface ResourceOptions {
   readonly uri: string | undefined
   readonly mimeType: string | undefined
   readonly file: ResourceFile | undefined
+  readonly services: ReadonlyArray<UsedService>
 }
 
 const parseUri = Effect.fnUntraced(function* (typed: string) {
@@ -38,7 +40,7 @@ const parseUri = Effect.fnUntraced(function* (typed: string) {
   const template = UriTemplate.parse(uri)
   if (template === undefined) {
     return yield* refuse(
-      "use {name} and at most one {+name}, each name once, with text between them"
+      "use {name} and at most one {+name}, each name once and of letters, digits and _ only, with text between them"
     )
   }
   if (template.variables.includes("__proto__"))
@@ -56,11 +58,12 @@ const parseMimeType = (typed: string): Effect.Effect<string, UserError> =>
         })
       )
 
-const templateData = (uri: string, { match }: UriTemplate.UriTemplate) => {
+const templateData = (uri: string, { match, variables }: UriTemplate.UriTemplate) => {
   const fill = (segment: string, path: string) =>
     uri.replace(/\{(\+?)\w+\}/g, (_, plus) => (plus ? path : segment))
   const sample = fill("1", "docs/2")
   return {
+    firstKey: Codegen.propertyKey(variables[0] ?? ""),
     sample: Codegen.literal(sample),
     variables: printValue(match(sample) ?? {}),
     escaping: Codegen.literal(fill("..%2F1", "../2"))
@@ -102,8 +105,11 @@ export const resourceItem = Effect.fnUntraced(function* (
     : file
       ? ["resource-file", fileData(file, source)]
       : ["resource", placeholderData(mimeType, source)]
+  const used = usedServices(options.services, source)
   const data = {
     ...particulars,
+    imports: printImports({ effect: ["Effect"], "#kit": ["McpResource"] }, used.imports),
+    services: used.lines,
     exportName: name.camel,
     binding: name.camel === "file" ? "content" : "file",
     name: Codegen.literal(name.snake),

@@ -1,15 +1,15 @@
 /** What `add-tool` writes: a tool whose handler is the user's to fill in. */
 import { Codegen, Effect, Predicate } from "effect"
 import type { Schema } from "effect"
-import { posix } from "node:path"
 import type { Code, PrintedSchema } from "../../schema/print.ts"
 import { mergeImports, printValue } from "../../schema/source.ts"
 import type { UserError } from "../../UserError.ts"
 import { render } from "../templates.ts"
 import { type Item, itemPaths } from "./Item.ts"
-import { freeName, spell, type Spellings } from "./names.ts"
+import { freeName, type Spellings } from "./names.ts"
 import { type Hints, toolItem } from "./tool.ts"
 import { type GivenSchema, printParameters, printResult } from "./toolSchemas.ts"
+import { type UsedService, usedServices } from "./usedServices.ts"
 
 export interface StubToolOptions {
   readonly name: Spellings
@@ -20,7 +20,7 @@ export interface StubToolOptions {
   readonly output: GivenSchema | undefined
   readonly hints: Hints
   readonly scopes: ReadonlyArray<string>
-  readonly services: ReadonlyArray<{ readonly exportName: string; readonly file: string }>
+  readonly services: ReadonlyArray<UsedService>
 }
 
 const ANY_OBJECT: Code = { code: "Schema.JsonObject", imports: { effect: ["Schema"] } }
@@ -65,8 +65,9 @@ export const stubTool = Effect.fnUntraced(function* (
 
   const notImplemented = `${name.snake} is not implemented yet.`
   const hint = printValue({ hint: `Write its handler in ${file}.` })
+  const used = usedServices(services, file)
   const body = [
-    ...classes.map((service) => `const _${spell(service).camel} = yield* ${service}`),
+    ...used.lines,
     ...(output === undefined
       ? [
           "// Do the work here, and describe its result in `success`.",
@@ -84,12 +85,7 @@ export const stubTool = Effect.fnUntraced(function* (
     parameters,
     success: output?.root ?? parameters ?? ANY_OBJECT,
     declarations: declarations.join("\n\n"),
-    imports: mergeImports(
-      ...definitions.map(({ imports }) => imports),
-      ...services.map(({ exportName, file: path }) => ({
-        [path.startsWith("src/") ? posix.relative(posix.dirname(file), path) : path]: [exportName]
-      }))
-    ),
+    imports: mergeImports(...definitions.map(({ imports }) => imports), used.imports),
     handler: { input: parameters ? (output ? "_input" : "input") : "", body: body.join("\n") },
     test: render("items/tool.test.ts.hbs", {
       name: Codegen.literal(name.snake),

@@ -54,12 +54,15 @@ it("serves any description unchanged", () => {
         title: text,
         inputSchema: { properties: { b: { description: text } } }
       })
-      expect(load(promptItem({ ...about, parameters: schema })).description).toBe(text)
+      expect(load(promptItem({ ...about, parameters: schema, services: [] })).description).toBe(
+        text
+      )
       const resource = resourceItem({
         ...about,
         uri: undefined,
         mimeType: undefined,
-        file: undefined
+        file: undefined,
+        services: []
       })
       expect(load(Effect.runSync(resource)).description).toBe(text)
     }),
