@@ -64,7 +64,11 @@ const workplace = () => {
 }
 
 const start = async (cwd: string, env: Record<string, string> = {}, project = root) => {
-  const server = await startHttp(join(project, "dist/http.js"), env, { cwd })
+  const server = await startHttp(
+    join(project, "dist/http.js"),
+    { LOG_FILE: join(cwd, "app.log"), ...env },
+    { cwd }
+  )
   onTestFinished(async () => void (await server.stop()))
   return server
 }
@@ -129,7 +133,9 @@ const verified = async (request: Request) =>
 it("passes its own checks and tests, and verify", async () => {
   await runScript(root, "check")
   await runScript(root, "test")
-  expect((await succeed(cli(["verify"], { cwd: root }))).all).toMatch(/3 events/)
+  const { all } = await succeed(cli(["verify"], { cwd: root }))
+  expect(all).toMatch(/3 events/)
+  expect(all).not.toContain("description-missing")
   expect(fs.existsSync(join(root, ".data"))).toBe(false)
 })
 
@@ -255,6 +261,39 @@ it("after kill -9, delivers each line at least once, and reports the gap of a pu
   await expect.poll(() => got.toSorted(), patient).toEqual(["2", "3", "4", "gap"])
 })
 
+it("takes the subscription of the docs, and sends their delivery", async () => {
+  const example = (path: string) => JSON.parse(fileBlocks(PAGE).get(path)!)
+  const { name, ...params } = example("subscribe.json")
+  const bodies: Array<unknown> = []
+  const port = await listen(async (request) => {
+    const body = new Webhook(params.delivery.secret).verify(
+      await request.text(),
+      Object.fromEntries(request.headers)
+    ) as { challenge?: string }
+    bodies.push(body)
+    return Response.json({ challenge: body.challenge })
+  })
+  const url = `http://127.0.0.1:${port}`
+  const server = await start(tempDir(), { MCP_WEBHOOK_EXEMPT_ORIGINS: url })
+  const authorization = `Bearer ${server.token}`
+  const granted = await fetch(new URL(`/api/events/${name}/subscribe`, server.url), {
+    method: "POST",
+    headers: { authorization, "content-type": "application/json" },
+    body: JSON.stringify({ ...params, delivery: { ...params.delivery, url } })
+  })
+  expect(await granted.json()).toHaveProperty("refreshBefore")
+  const target = ["--url", server.url, "--header", `Authorization: ${authorization}`]
+  await succeed(cli(["call", "place_order", "shop=north", "total=12", ...target]))
+
+  const shown = Object.entries(example("delivery.json")).map(([key, value]) => [
+    key,
+    value === "…" ? expect.any(String) : value
+  ])
+  await expect
+    .poll(() => bodies, patient)
+    .toEqual([{ type: "verification", challenge: expect.any(String) }, Object.fromEntries(shown)])
+})
+
 it("checks a callback's certificate against its name, and follows no redirect", async ({
   skip
 }) => {
@@ -291,6 +330,7 @@ it("the receiver of the docs follows another server, and resumes after kill -9",
   const follower = await makeProject("--template", "empty", "--with", "webhooks")
   addExample(follower, "src/routes/follower.ts")
   await runScript(follower, "check")
+  await runScript(follower, "test")
   await runScript(follower, "build")
 
   // A proxy gives the follower one public URL, whichever port it starts on.
