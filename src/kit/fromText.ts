@@ -31,7 +31,7 @@ const typesOf = (value: unknown): ReadonlyArray<string> => {
  */
 export const fromText = (text: string, members: ReadonlyArray<Node>): unknown => {
   const takesText = (node: Node) => literals(node)?.includes(text) ?? node["type"] === "string"
-  const takesAny = JSON_TYPES.every((type) => members.some((node) => allowsType(node, type)))
+  const takesAny = JSON_TYPES.every((type) => members.some((node) => node["type"] === type))
   if (members.some(takesText) && !takesAny) return text
   const fits = (value: unknown) =>
     !Predicate.isString(value) &&
