@@ -10,7 +10,7 @@ import { type Endpoint, listEndpoints } from "./endpoints.ts"
 import { type Input, isJsonType, isLocation, placeholdersOf, readInputs } from "./inputs.ts"
 import type { Loaded } from "./load.ts"
 import type { JsonObject } from "./references.ts"
-import { type Credential, readSchemes, type Schemes } from "./security.ts"
+import { type Credential, defaultRule, readSchemes, type Schemes } from "./security.ts"
 import { chooseServer } from "./servers.ts"
 import { upgradeSwagger } from "./swagger.ts"
 
@@ -163,12 +163,8 @@ export const readApi = Effect.fn("readApi")(function* (
   const servers = root.servers?.length ? root.servers : [{ url: "/" }]
   const server = options.baseUrl ?? chooseServer(servers, source)
   const schemes = readSchemes(document, root.components?.securitySchemes ?? {}, options.name)
-  // A description that defines schemes and requires none has left the rule out.
-  const hasRules = root.security || endpoints.some(({ operation }) => operation.security)
-  const security =
-    hasRules || schemes.credentials.length === 0
-      ? schemes.rule(root.security, notes)
-      : [...schemes.credentials.map(({ scheme }) => [scheme]), []]
+  const ownRules = endpoints.map(({ operation }) => operation.security)
+  const security = defaultRule(schemes, root.security, ownRules, notes)
   const ownServers = options.baseUrl === undefined ? { base: source ?? server } : undefined
   const context = { document, server, security, schemes, ownServers }
 

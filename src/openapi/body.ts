@@ -3,6 +3,7 @@ import { Record } from "effect"
 import { list, record } from "../kit/jsonSchemaNodes.ts"
 import type { Part } from "../kit/openapi/Body.ts"
 import { fitsHeader } from "../kit/openapi/Parameter.ts"
+import { explainDiscriminator } from "./discriminator.ts"
 import type * as OpenApi from "./document.ts"
 import { base64, file, isBinary, withFiles } from "./files.ts"
 import { described, isJsonType, styleOf } from "./inputs.ts"
@@ -26,7 +27,8 @@ const encoderOf = (mediaType: string, schema: JsonObject | undefined): Body["enc
   if (/^text\/|[/+-](xml|yaml|ndjson|jsonl|graphql|jwt|sql)\b/i.test(mediaType)) return "text"
   if (schema === undefined || isBinary(schema)) return "binary"
   // The API wants the base64 itself, whatever the media type says.
-  if (schema.format === "byte" || schema.contentEncoding === "base64") return "text"
+  if ([schema.format, schema.contentEncoding].some((name) => name === "byte" || name === "base64"))
+    return "text"
   if (/^(\*|application)\/\*/.test(mediaType)) return "json"
   return schema.type === "string" && !/^(image|audio|video)\/|octet-stream/.test(mediaType)
     ? "text"
@@ -97,9 +99,9 @@ export const readBody = (
   }
 
   const ownType = isExact(mediaType) && mediaType !== defaultTypes[encoder] ? [mediaType] : []
-  const make = (schema: unknown, options: ReadonlyArray<unknown>, format?: string): Body => {
-    const text = format
-      ? [description || target?.description, format].filter(Boolean).join("\n\n")
+  const make = (schema: unknown, options: ReadonlyArray<unknown>, remark?: string): Body => {
+    const text = remark
+      ? [description || target?.description, remark].filter(Boolean).join("\n\n")
       : description || (isDescribed(document, schema) ? undefined : "The body of the request.")
     return { required, encoder, options, schema: described(document, schema, text) }
   }
@@ -107,7 +109,7 @@ export const readBody = (
 
   switch (encoder) {
     case "json":
-      return make(best.schema, ownType)
+      return make(best.schema, ownType, explainDiscriminator(document, target))
     case "binary":
       return make(base64, ownType, `The bytes of ${mediaType}, in base64.`)
     case "text":

@@ -1,5 +1,5 @@
 /** Security schemes as credentials that the server reads from its environment. */
-import { Array as Arr } from "effect"
+import { Array as Arr, Equal } from "effect"
 import { spell, type Spellings } from "../generate/items/names.ts"
 import type { Security } from "../kit/openapi/Credential.ts"
 import * as OpenApi from "./document.ts"
@@ -108,4 +108,21 @@ export const readSchemes = (
   }
 
   return { credentials, rule, absorb }
+}
+
+/** The rule of the API's service, from the description's own and those of its operations. */
+export const defaultRule = (
+  schemes: Schemes,
+  root: Requirements,
+  ofOperations: ReadonlyArray<unknown>,
+  notes: Array<string>
+): Security => {
+  if (root || schemes.credentials.length === 0) return schemes.rule(root, notes)
+  // A description that defines schemes and requires none has left the rule out.
+  if (!ofOperations.some(Boolean)) return [...schemes.credentials.map(({ scheme }) => [scheme]), []]
+  // A rule that every operation repeats is written once.
+  const [first = [], ...rest] = ofOperations.map((security) =>
+    schemes.rule(OpenApi.decodeOrUndefined(OpenApi.Operation, { security })?.security, [])
+  )
+  return rest.every((rule) => Equal.equals(rule, first)) ? first : []
 }

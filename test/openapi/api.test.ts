@@ -138,6 +138,15 @@ describe("operations", () => {
     expect(undeclared).toMatchObject({ inputs: [], security: [["Authorization header"]] })
   })
 
+  it("states once a rule that every operation repeats, and no rule that one lacks", async () => {
+    const components = { securitySchemes: { token: { type: "oauth2" } } }
+    const [get, put] = [{ security: [{ token: ["read"] }] }, { security: [{ token: ["write"] }] }]
+    const same = await apiOf({ paths: { "/a": { get, put } }, components })
+    expect([same.security, callOf(same, "PUT /a").security]).toEqual([[["token"]], undefined])
+    const mixed = await apiOf({ paths: { "/a": { get: {}, put } }, components })
+    expect([mixed.security, callOf(mixed, "PUT /a").security]).toEqual([[], [["token"]]])
+  })
+
   it("sends a scheme that is defined and never required, if it is set", async () => {
     const components = { securitySchemes: { key: { type: "apiKey", in: "header", name: "X-Key" } } }
     expect((await apiOf({ paths: { "/a": { get: {} } }, components })).security).toEqual([
@@ -159,6 +168,10 @@ describe("operations", () => {
       'text(input.body, "image/jpeg")'
     ],
     [
+      { "image/jpeg": { schema: { type: "string", format: "base64" } } },
+      'text(input.body, "image/jpeg")'
+    ],
+    [
       { "multipart/form-data": { schema: { properties: { f: {} } } } },
       "multipart(input.body, { f: { file: true } })"
     ]
@@ -174,6 +187,23 @@ describe("operations", () => {
         .description
     expect(await descriptionOf({ type: "object" })).toBe("The body of the request.")
     expect(await descriptionOf({ type: "object", description: "A pet" })).toBe("A pet")
+  })
+
+  it("names the values of a body's discriminator, unless its alternatives list them", async () => {
+    const descriptionWith = async (kind: object) => {
+      const pet = { allOf: [{ properties: { kind } }] }
+      const schema = {
+        oneOf: ["Cat", "Dog"].map((name) => ({ $ref: `#/components/schemas/${name}` })),
+        discriminator: { propertyName: "kind", mapping: { hound: "#/components/schemas/Dog" } }
+      }
+      const { body } = await only(
+        { requestBody: { content: { "application/json": { schema } } } },
+        { components: { schemas: { Cat: pet, Dog: pet } } }
+      )
+      return body?.schema.description
+    }
+    expect(await descriptionWith({ type: "string" })).toBe('Its kind is one of: "hound", "Cat".')
+    expect(await descriptionWith({ enum: ["cat", "dog"] })).toBe("The body of the request.")
   })
 
   it("says when the choice of JSON leaves file upload out", async () => {

@@ -51,7 +51,8 @@ export const make = Effect.fnUntraced(function* (
       const http = yield* Request.toHttp(request, base, credentials)
       const response = yield* Exchange.send(client, http, keyring)
       if (response.status >= 300 && response.status !== 304) {
-        return yield* yield* Reply.toRefusal(name, response, keyring, credentials)
+        const refusal = yield* Reply.toRefusal(name, response, keyring, credentials)
+        return yield* refusal
       }
       const data = yield* Reply.read(response, maxBytes)
       if (data.length <= maxBytes) return Reply.toResult(response, data, keyring)

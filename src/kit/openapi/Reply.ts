@@ -108,7 +108,7 @@ const remedy = (response: Response, credentials: ReadonlyArray<Presented>): stri
   if (status === 401 || status === 403) {
     return variables === ""
       ? "No credential was sent. Ask the user to set one: .env.example lists the variables."
-      : `Ask the user to check that ${variables} is valid and allows this operation.`
+      : `Ask the user to check ${variables}: the credential must be valid and allow this operation.`
   }
   if (status === 404 || status === 410) return "Check the ids and names in the arguments."
   if (status === 409 || status === 412) return "Read the item again, then repeat the change."
@@ -116,6 +116,11 @@ const remedy = (response: Response, credentials: ReadonlyArray<Presented>): stri
   if (status >= 500) return `The fault is in the API. ${beforeRepeating(response.request.method)}`
   if (status >= 400) return "Correct the arguments as the reply says."
   return "The redirect could not be followed. Ask the user to check the base URL."
+}
+
+const inSeconds = (wait: Duration.Duration) => {
+  const seconds = Math.ceil(Duration.toSeconds(wait))
+  return seconds === 1 ? "1 second" : `${seconds} seconds`
 }
 
 export const toRefusal = Effect.fnUntraced(function* (
@@ -127,10 +132,11 @@ export const toRefusal = Effect.fnUntraced(function* (
   // Read well past the excerpt, so that a secret at its end is whole when it is looked for.
   const data = yield* Effect.orElseSucceed(read(response, 32 * excerptLength), () => Buffer.of())
   const text = keyring.redact(new TextDecoder().decode(data)).trim()
-  const excerpt = text === "" ? "." : `: ${ToolFailure.truncate(text, excerptLength)}`
+  const excerpt = text === "" ? "" : `: ${ToolFailure.truncate(text, excerptLength)}`
+  const stop = /[.!?…]$/.test(excerpt) ? "" : "."
   const hint = Option.match(yield* Exchange.retryAfter(response), {
     onNone: () => remedy(response, credentials),
-    onSome: (wait) => `Try again in ${Math.ceil(Duration.toSeconds(wait))} seconds.`
+    onSome: (wait) => `Try again in ${inSeconds(wait)}.`
   })
-  return ToolRefusal.refuse(`${api} answered ${statusLine(response)}${excerpt}`, { hint })
+  return ToolRefusal.refuse(`${api} answered ${statusLine(response)}${excerpt}${stop}`, { hint })
 })

@@ -71,7 +71,7 @@ const purposesOf = (credential: Credential): ReadonlyArray<string> => {
 export const settingsOf = (api: Api, name: Spellings): Array<Setting> => [
   {
     name: baseUrlVariable(name),
-    description: `${name.sentence}: the API's address. ${api.server ? `Default: ${api.server}` : "Required: the description names none."}`
+    description: `${name.sentence}: the API's address. ${api.server ? `Default: ${api.server}` : "The description names none (required)"}`
   },
   ...api.credentials.flatMap((credential) =>
     credential.variables.map((variable, index) => ({
