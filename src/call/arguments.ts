@@ -1,5 +1,5 @@
 /** Turns `key=value` words into arguments, typed by the schema that the server serves. */
-import { Effect, Option, Predicate } from "effect"
+import { Array as Arr, Effect, Option, Predicate } from "effect"
 import { fromText } from "../kit/fromText.ts"
 import { parseJson } from "../kit/json.ts"
 import { list, record } from "../kit/jsonSchemaNodes.ts"
@@ -13,6 +13,12 @@ const typesOf = (choices: ReadonlyArray<Fields>) =>
       (choice) => choice["type"] ?? (choice["enum"] ? list(choice["enum"]).map(typeOf) : "any")
     )
   )
+
+const HOW_TO_WRITE: Readonly<Record<string, string>> = {
+  boolean: "Write true or false",
+  integer: `Write a whole number in decimal digits, up to ${Number.MAX_SAFE_INTEGER}`,
+  number: "Write a decimal number, such as 1.5"
+}
 
 const typed = (
   key: string,
@@ -32,7 +38,7 @@ const typed = (
   }
   throw new UserError({
     message: `${key} must be of type ${[...types].join(" or ")}, not ${JSON.stringify(text)}.`,
-    fix: "Write an object or an array as JSON. To send a value as it is, use --args."
+    fix: `${HOW_TO_WRITE[String([...types][0])] ?? "Write an object or an array as JSON"}. To send a value as it is, use --args.`
   })
 }
 
@@ -77,6 +83,15 @@ const assign = (
     [head]: Array.isArray(current) && Array.isArray(value) ? [...current, ...value] : value
   }
 }
+
+/** A prompt's arguments are all strings, so the values of a repeated key become one JSON array. */
+export const joinRepeats = (pairs: ReadonlyArray<string>): ReadonlyArray<string> =>
+  Object.entries(Arr.groupBy(pairs, (pair) => pair.slice(0, pair.indexOf("=") + 1))).flatMap(
+    ([prefix, same]) =>
+      prefix === "" || same.length === 1
+        ? same
+        : [prefix + JSON.stringify(same.map((pair) => pair.slice(prefix.length)))]
+  )
 
 /** The pairs go on top of the `--args` object. A key that is repeated adds to an array. */
 export const parseArguments = (

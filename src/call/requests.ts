@@ -7,6 +7,7 @@ import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { UserError } from "../UserError.ts"
 import type { Session } from "../verify/checks/handshake.ts"
 import { type BadList, type ListName, lists, offers, readList } from "../verify/lists.ts"
+import { httpRefusal } from "./httpRefusal.ts"
 import { converse } from "./session.ts"
 
 /** The listed item of this name. */
@@ -34,7 +35,9 @@ export const find = Effect.fnUntraced(function* (
 
 const refused = (method: string, error: unknown) => {
   const { code, message } = record(error)
-  return new UserError({ message: `${method} failed with ${code}: ${message}` })
+  return (
+    httpRefusal(error) ?? new UserError({ message: `${method} failed with ${code}: ${message}` })
+  )
 }
 
 /** The result of one request. What the server sends before it goes to `onNotification`. */

@@ -3,9 +3,12 @@ import { chmodSync, existsSync, readdirSync } from "node:fs"
 import { homedir } from "node:os"
 import { basename, dirname, join } from "node:path"
 import { Effect, Record } from "effect"
+import type { JsonObject } from "../kit/json.ts"
 import { apply } from "../plan/apply.ts"
 import { type FileChange, tryFiles } from "../plan/resolve.ts"
+import { stdioSettings } from "../project/declaredSettings.ts"
 import { readIfExists } from "../project/disk.ts"
+import { serverEnvironment } from "../project/environment.ts"
 import { unscoped } from "../project/packageName.ts"
 import type { Project } from "../project/Project.ts"
 import { UserError } from "../UserError.ts"
@@ -13,6 +16,7 @@ import type { Host } from "./Client.ts"
 import { type ClientName, clients } from "./clients/index.ts"
 import { type Action, edit, snippet } from "./edit.ts"
 import { entryFor, type Scope, type Wanted } from "./entry.ts"
+import { copiedNames, parseVariables } from "./variables.ts"
 
 export interface Options {
   readonly client: ClientName
@@ -25,8 +29,8 @@ export interface Connection {
   readonly wanted: Wanted
   readonly name: string
   readonly file: string
-  /** Whether the values of variables go into the file, because the client cannot refer to them. */
-  readonly copiesValues: boolean
+  /** The settings without which the server does not start. */
+  readonly required: ReadonlyArray<string>
 }
 
 const thisHost = (): Host => {
@@ -66,30 +70,39 @@ export const locate = Effect.fnUntraced(function* (
       fix: "Leave --scope out."
     })
   }
+  const required = (yield* stdioSettings(project)).flatMap((it) => (it.required ? [it.name] : []))
+  const variables = yield* parseVariables(env, required, { client, scope })
+  // Only now, so that nothing in .env moves the client's file.
+  const settings = (yield* serverEnvironment(project)).env
+  const withSettings = { ...host, env: { ...host.env, ...settings } }
   return {
-    wanted: { client, host, scope, env, root: project.root },
+    wanted: { client, host: withSettings, scope, ...variables, root: project.root },
     name,
     file,
-    copiesValues: !client.forward && env.length > 0
+    required
   }
 })
 
 /** The entry as text to paste, with no secret in it. */
 export const printed = ({ name, wanted }: Connection): Effect.Effect<string, UserError> => {
-  const env = Record.fromIterableWith(wanted.env, (variable) => [
-    variable,
-    `<value of ${variable}>`
+  const values = Record.fromIterableWith(copiedNames(wanted), (each) => [
+    each,
+    `<value of ${each}>`
   ])
-  return Effect.map(entryFor({ ...wanted, host: { ...wanted.host, env } }), (entry) =>
-    snippet(wanted, name, entry)
-  )
+  return Effect.map(entryFor({ ...wanted, values }), (entry) => snippet(wanted, name, entry))
+}
+
+export interface Written {
+  readonly action: Action
+  readonly entry: JsonObject | undefined
+  readonly change?: FileChange
 }
 
 /** Adds, updates or removes the entry. `change` is absent when the file is already right. */
 export const write = Effect.fnUntraced(function* (
-  { copiesValues, file, name, wanted }: Connection,
+  { file, name, wanted }: Connection,
   flags: { readonly remove: boolean; readonly force: boolean; readonly dryRun: boolean }
-): Effect.fn.Return<{ readonly action: Action; readonly change?: FileChange }, UserError> {
+): Effect.fn.Return<Written, UserError> {
   const entry = flags.remove ? undefined : yield* entryFor(wanted)
   const before = yield* tryFiles(`read ${file}`, () => readIfExists(file))
   if (before && !isUtf8(before)) {
@@ -98,7 +111,7 @@ export const write = Effect.fnUntraced(function* (
       fix: "Save it as UTF-8, and run the command again."
     })
   }
-  const { action, text } = yield* edit({
+  const { text, ...edited } = yield* edit({
     wanted,
     file,
     name,
@@ -106,7 +119,7 @@ export const write = Effect.fnUntraced(function* (
     text: before?.toString() ?? "",
     force: flags.force
   })
-  if (action === "unchanged") return { action }
+  if (edited.action === "unchanged") return edited
 
   // A user's file holds the secrets of other servers, which a diff would show.
   const isPrivate = wanted.scope === "user"
@@ -117,9 +130,9 @@ export const write = Effect.fnUntraced(function* (
     secret: isPrivate,
     mode: isPrivate ? 0o600 : undefined
   }
-  if (flags.dryRun) return { action, change }
-  if (before && entry && copiesValues)
+  if (flags.dryRun) return { ...edited, change }
+  if (before && entry && copiedNames(wanted).length > 0)
     yield* tryFiles(`protect ${file}`, () => chmodSync(file, 0o600))
   yield* apply(dirname(file), [change])
-  return { action, change }
+  return { ...edited, change }
 })

@@ -20,6 +20,13 @@ export interface Edit {
 
 export type Action = "added" | "updated" | "replaced" | "removed" | "unchanged"
 
+export interface Edited {
+  readonly action: Action
+  readonly text: string
+  /** The entry as it now stands. */
+  readonly entry: JsonObject | undefined
+}
+
 const formats = { json, toml }
 
 // The parsers give their objects different prototypes, which a clone evens out.
@@ -53,7 +60,7 @@ export const edit = Effect.fnUntraced(function* ({
   name,
   text,
   wanted
-}: Edit): Effect.fn.Return<{ readonly action: Action; readonly text: string }, UserError> {
+}: Edit): Effect.fn.Return<Edited, UserError> {
   const { key } = wanted.client
   const format = formats[wanted.client.format]
   const leftAlone = (why: string) =>
@@ -87,8 +94,8 @@ export const edit = Effect.fnUntraced(function* ({
         : "Pass --force to remove it anyway."
     })
   }
-  const next = entry && ours ? refreshed(existing, entry) : entry
-  if (same(existing, next)) return { action: "unchanged", text }
+  const next = entry && ours ? refreshed(existing, entry, wanted) : entry
+  if (same(existing, next)) return { action: "unchanged", text, entry: next }
 
   const edited = yield* attempt("it could not be edited in place", () => {
     const result = update(format, text, [key, name], existing, next)
@@ -99,6 +106,7 @@ export const edit = Effect.fnUntraced(function* ({
   })
   return {
     action: !next ? "removed" : existing === undefined ? "added" : ours ? "updated" : "replaced",
-    text: edited
+    text: edited,
+    entry: next
   }
 })

@@ -2,6 +2,7 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeStdio from "@effect/platform-node/NodeStdio"
 import {
   Cause,
+  Console,
   Deferred,
   Duration,
   Effect,
@@ -17,6 +18,7 @@ import { batchingSink } from "./batchingSink.ts"
 import { Caller } from "./Caller.ts"
 import type { Write } from "./guard/divertStdout.ts"
 import * as Server from "./Server.ts"
+import { settingFault } from "./settingFault.ts"
 
 export interface Options {
   /** How long calls in flight may take after the end of input. Default 5 seconds. */
@@ -34,6 +36,13 @@ const NEWLINE = Uint8Array.of(10)
 export const layer = (write: Write): Layer.Layer<Stdio.Stdio> => {
   const stdio = Stdio.Stdio.useSync((node) => ({ ...node, stdout: () => batchingSink(write) }))
   return Layer.effect(Stdio.Stdio, stdio).pipe(Layer.provide(NodeStdio.layer))
+}
+
+/** Says on stderr why a server stopped, unless it was asked to. */
+export const reportFailure = (cause: Cause.Cause<unknown>): Effect.Effect<void> => {
+  if (Cause.hasInterruptsOnly(cause)) return Effect.void
+  const fault = settingFault(cause)
+  return fault ? Console.error(fault) : Effect.logError("The server failed:", cause)
 }
 
 /** Serves until the end of input. Logs go to stderr, and so does the cause of a failure. */
@@ -64,9 +73,7 @@ export const launch = Effect.fnUntraced(
       Effect.provide([McpServer.McpServer.layer, Server.layerServices(server)], { local: true })
     )
   },
-  Effect.tapCause((cause) =>
-    Cause.hasInterruptsOnly(cause) ? Effect.void : Effect.logError("The server failed", cause)
-  ),
+  Effect.tapCause(reportFailure),
   Effect.provideService(References.LogToStderr, true)
 )
 

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import * as Plan from "../plan/Plan.ts"
+import { type InstallSetting, stdioSettings } from "../project/declaredSettings.ts"
 import { setJsonKey } from "../project/jsonText.ts"
 import type { Project } from "../project/Project.ts"
 import type { UserError } from "../UserError.ts"
@@ -9,7 +10,6 @@ import { RELEASE } from "./contents.ts"
 import { type Metadata, readMetadata } from "./metadata.ts"
 import { serverBin } from "./npm.ts"
 import { registryName } from "./registry.ts"
-import { type InstallSetting, stdioSettings } from "./settings.ts"
 
 export const SERVER_JSON = `${RELEASE}/server.json`
 

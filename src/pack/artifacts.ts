@@ -1,7 +1,9 @@
-import { Effect } from "effect"
+import { Effect, Record } from "effect"
+import { conceal } from "../kit/testing/conceal.ts"
 import { apply } from "../plan/apply.ts"
 import * as Plan from "../plan/Plan.ts"
 import { resolve } from "../plan/resolve.ts"
+import { serverEnvironment } from "../project/environment.ts"
 import { step } from "../Steps.ts"
 import type { UserError } from "../UserError.ts"
 import { buildAfresh, listedByNpm, readContents } from "./contents.ts"
@@ -34,12 +36,24 @@ export const writeArtifacts = Effect.fnUntraced(function* (
     "Collect files",
     Effect.flatMap(listedByNpm(project), (listed) => readContents(project, listed, built))
   )
-  const expected = { version: metadata.version, served: verified }
+  const expected = {
+    ...(yield* serverEnvironment(project)),
+    version: metadata.version,
+    served: verified
+  }
 
   const tarball = makeTarball(files, metadata).pipe(
     Effect.tap((made) => proveTarball(made, metadata, expected))
   )
-  const manifest = mcpbManifest(metadata, settings, verified)
+  // A value that is in the package anyway is a word of the source, and did not come from .env.
+  const unshipped = Record.filter(
+    expected.concealed,
+    (value) => ![...files.values()].some((content) => content.includes(value))
+  )
+  const tools = verified.tools.map((tool) =>
+    tool.description ? { ...tool, description: conceal(tool.description, unshipped) } : tool
+  )
+  const manifest = mcpbManifest(metadata, settings, { ...verified, tools })
   const bundle = makeBundle(files, project.manifest.entries, manifest).pipe(
     Effect.tap((made) => proveBundle(made, expected))
   )

@@ -72,9 +72,9 @@ export const proveBundle = Effect.fnUntraced(function* (bundle: Buffer, expected
   }
 
   const manifest = parsed.data
-  // This shell's variables stand in for what a user would type.
+  // The project's settings stand in for what a user would type.
   const answers = Object.entries(manifest.user_config ?? {}).flatMap(([name, option]) => {
-    const typed = process.env[name] || (option.required && (option.default ?? "placeholder"))
+    const typed = expected.env[name] || (option.required && (option.default ?? "placeholder"))
     return typed ? [[name, typed] as const] : []
   })
   const command = yield* Effect.promise(() =>

@@ -1,7 +1,7 @@
 import type { McpProbe } from "#kit/testing"
 import { unscoped } from "../project/packageName.ts"
 import { type Metadata, SERVER_ENTRY } from "./metadata.ts"
-import type { InstallSetting } from "./settings.ts"
+import type { InstallSetting } from "../project/declaredSettings.ts"
 
 const userConfigOf = (setting: InstallSetting) => ({
   type: "string",

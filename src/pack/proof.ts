@@ -1,9 +1,10 @@
 import { Effect, type Scope } from "effect"
 import { McpProbe, type McpProcess } from "#kit/testing"
 import { emptyFolder } from "../project/disk.ts"
+import type { Environment } from "../project/environment.ts"
 import { UserError } from "../UserError.ts"
 
-export interface Expected {
+export interface Expected extends Environment {
   readonly version: string
   /** What the server in the project served. */
   readonly served: McpProbe.Served
@@ -24,12 +25,13 @@ export const probeInstalled = Effect.fnUntraced(function* (
     new UserError({
       message: `The server works in the project, but not from the ${artifact}.`,
       output,
-      fix: 'It must not need node_modules or the project\'s folder. Import a file that it needs, or list it under "files" in package.json and find it from import.meta.url.'
+      fix: 'It must not need node_modules or the project\'s folder. Import a file that it needs, or list it under "files" in package.json and find it from import.meta.url. A path in .env must be a full one.'
     })
   const probe = yield* McpProbe.initialize({
     ...command,
     cwd: yield* emptyFolder,
-    env: { ...command.env, NODE_PATH: undefined }
+    env: { ...expected.env, ...command.env, NODE_PATH: undefined },
+    concealed: expected.concealed
   }).pipe(Effect.mapError((error) => failed(error.message)))
   if (probe.exitCode !== 0)
     return yield* failed(`It exited with ${probe.exitCode}.\n${probe.stderr}`)

@@ -16,9 +16,17 @@ export const publishCommands = ({ mcpName, metadata, paths }: Release): Readonly
     // Without "./", npm takes the path for a GitHub repository.
     commands.push(["npm", "publish", `./${paths.npm}`, ...access, ...tag])
   }
-  if (paths.mcpb) {
-    const repository = gitHub ? ["--repo", `${gitHub.owner}/${gitHub.name}`] : []
-    commands.push(["gh", "release", "create", releaseTag(metadata), paths.mcpb, ...repository])
+  if (paths.mcpb && gitHub) {
+    const repository = `${gitHub.owner}/${gitHub.name}`
+    commands.push([
+      "gh",
+      "release",
+      "create",
+      releaseTag(metadata),
+      paths.mcpb,
+      "--repo",
+      repository
+    ])
   }
   if (paths.registry && mcpName) {
     const byGitHub = mcpName.startsWith("io.github.") || isPlaceholder(mcpName)

@@ -5,7 +5,7 @@ import { printJson } from "../project/json.ts"
 import { unscoped } from "../project/packageName.ts"
 import { UserError } from "../UserError.ts"
 import type { Metadata } from "./metadata.ts"
-import type { InstallSetting } from "./settings.ts"
+import type { InstallSetting } from "../project/declaredSettings.ts"
 
 const SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
 const NAME = /^[a-zA-Z0-9.-]+\/[a-zA-Z0-9._-]+$/

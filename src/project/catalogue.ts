@@ -5,6 +5,7 @@ import { UserError } from "../UserError.ts"
 import { bundleCommand } from "../verify/bundle.ts"
 import { lists } from "../verify/lists.ts"
 import { build } from "../verify/project.ts"
+import { settingFix } from "./environment.ts"
 import { installedPackage } from "./installed.ts"
 import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "./itemKinds.ts"
 import { type ExistingItem, readItems } from "./items.ts"
@@ -40,11 +41,9 @@ const fromFiles = ({ items, kind }: Declared): Group => ({
 })
 
 const askServer = Effect.fnUntraced(
-  function* (project: Project, declared: ReadonlyArray<Declared>) {
+  function* (command: McpProcess.Command, declared: ReadonlyArray<Declared>) {
     // Only the newest revision has events.
-    const server = yield* McpProcess.spawn(bundleCommand(project, "main"), {
-      protocol: "2026-07-28"
-    })
+    const server = yield* McpProcess.spawn(command, { protocol: "2026-07-28" })
     const { capabilities } = yield* server.handshake
     return yield* Effect.forEach(declared, ({ items, kind }) => {
       const names = ITEM_KINDS[kind].lists
@@ -65,7 +64,7 @@ const askServer = Effect.fnUntraced(
       new UserError({
         message: "The built server did not list what it serves.",
         output: message,
-        fix: "See: create-effect-mcp verify"
+        fix: settingFix(message) ?? "See: create-effect-mcp verify"
       })
   )
 )
@@ -78,9 +77,10 @@ export const readCatalogue = Effect.fnUntraced(function* (
   )
   if (installedPackage(project.root, "effect") === undefined)
     return { source: "files", groups: declared.map(fromFiles) }
+  const command = yield* bundleCommand(project, "main")
   const groups = yield* withLock(
     project.root,
-    Effect.andThen(build(project), askServer(project, declared))
+    Effect.andThen(build(project), askServer(command, declared))
   )
   return { source: "server", groups }
 })

@@ -9,7 +9,7 @@ import pkg from "#package.json" with { type: "json" }
 
 export interface StdioTarget {
   readonly transport: "stdio"
-  /** Its `env` holds only the variables that the user named. */
+  /** Its `env` holds only the variables that the user named, and a project's settings. */
   readonly command: Command
   /** One of our projects, which is held to more. */
   readonly ours: boolean

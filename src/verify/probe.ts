@@ -64,13 +64,16 @@ export const probeProject = (
 
       const probes = [
         yield* probeTarget(
-          { transport: "stdio", command: bundleCommand(project, "main", env), ours: true },
+          { transport: "stdio", command: yield* bundleCommand(project, "main", env), ours: true },
           timeout
         )
       ]
       if ("http" in project.manifest.entries)
         probes.push(
-          yield* asStep("http", probeHttpBundle(bundleCommand(project, "http", env), timeout))
+          yield* asStep(
+            "http",
+            probeHttpBundle(yield* bundleCommand(project, "http", env), timeout)
+          )
         )
       return { steps, probes }
     })

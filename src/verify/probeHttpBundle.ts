@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto"
 import { type AddressInfo, connect, createServer } from "node:net"
 import { Effect, Result, Schedule, type Scope } from "effect"
 import * as McpProcess from "../kit/testing/McpProcess.ts"
+import { isDeploymentSetting } from "../project/environment.ts"
 import { recorded } from "./checks/run.ts"
 import { watchDescendants } from "./descendants.ts"
 import { probeHttp } from "./probeHttp.ts"
@@ -34,8 +35,7 @@ export const probeHttpBundle = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Probe, never, Scope.Scope> {
   const port = yield* freePort
   const token = randomBytes(32).toString("hex")
-  // Settings for a deployment, such as its issuer or public URL, would shut this probe out.
-  const deployed = Object.keys(process.env).filter((name) => name.startsWith("MCP_"))
+  const deployed = Object.keys(process.env).filter(isDeploymentSetting)
   const env = {
     ...Object.fromEntries(deployed.map((name) => [name, undefined])),
     ...command.env,
@@ -59,7 +59,9 @@ export const probeHttpBundle = Effect.fnUntraced(function* (
     ]).pipe(Effect.ensuring(Effect.map(server.stderrSoFar, (text) => (failed.stderr = tail(text)))))
     return server
   })
-  const server = yield* Effect.result(recorded({ probe: failed, timeout }, "start", starting))
+  const server = yield* Effect.result(
+    recorded({ probe: failed, timeout, ours: true }, "start", starting)
+  )
   if (Result.isFailure(server)) return failed
   const probe = yield* probeHttp(
     {

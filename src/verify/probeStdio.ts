@@ -35,7 +35,7 @@ export const probeStdio = Effect.fnUntraced(function* (
   target: StdioTarget,
   timeout: number
 ): Effect.fn.Return<Probe> {
-  const run: Run = { probe: emptyProbe("stdio"), timeout }
+  const run: Run = { probe: emptyProbe("stdio"), timeout, ours: target.ours }
   const { probe } = run
   const stray = new Set<string>()
   const onStray = (line: string) =>

@@ -1,5 +1,6 @@
 import { Effect, Predicate } from "effect"
 import { McpProbe, McpToolAudit } from "#kit/testing"
+import { settingFix } from "../project/environment.ts"
 import { installedBin } from "../project/installed.ts"
 import { withLock } from "../project/lock.ts"
 import { runScript } from "../project/packageManager.ts"
@@ -18,6 +19,9 @@ export interface Verified extends McpProbe.Probe {
 
 const retry = ({ root }: Project): string =>
   `Retry with: ${inFolder(root, "create-effect-mcp verify")}`
+
+const fixFor = (project: Project, output: string): string =>
+  [settingFix(output), retry(project)].filter(Predicate.isString).join("\n")
 
 const runBin = (
   project: Project,
@@ -69,14 +73,15 @@ const probeHttp = Effect.fnUntraced(function* (
   project: Project
 ): Effect.fn.Return<void, UserError> {
   const { probeHttpBundle } = yield* Effect.promise(() => import("./probeHttpBundle.ts"))
-  const probed = yield* probeHttpBundle(bundleCommand(project, "http"), HTTP_TIMEOUT_MILLIS)
+  const command = yield* bundleCommand(project, "http")
+  const probed = yield* probeHttpBundle(command, HTTP_TIMEOUT_MILLIS)
   const errors = findingsIn(probed).filter((each) => fails(each, false))
   if (errors.length === 0) return
   const output = [describe(errors), probed.stderr].join("\n")
   return yield* new UserError({
     message: "The HTTP server failed the probe.",
     output,
-    fix: retry(project)
+    fix: fixFor(project, output)
   })
 })
 
@@ -84,8 +89,8 @@ const probe = Effect.fnUntraced(function* (
   project: Project
 ): Effect.fn.Return<Verified, UserError> {
   const fail = (message: string, output: string) =>
-    new UserError({ message, output, fix: retry(project) })
-  const command = bundleCommand(project, "main")
+    new UserError({ message, output, fix: fixFor(project, output) })
+  const command = yield* bundleCommand(project, "main")
   const protocol = project.manifest.features.includes("events") ? "2026-07-28" : "2025-11-25"
   const probed = yield* Effect.mapError(McpProbe.initialize(command, { protocol }), (error) =>
     fail("The built server failed the probe.", error.message)

@@ -120,7 +120,7 @@ export const rules = {
   "depends-on-shell": {
     level: "warning",
     breaks: "Desktop clients, which start servers from another folder with only a few variables.",
-    fix: "Find files from the server's own location. If it needs a variable, pass --env NAME here and set it in the client."
+    fix: "Give paths in full, or find files from the server's own location. If it needs a variable, declare it in a project's .env.example, or pass --env NAME here."
   },
   "origin-unchecked": {
     level: "warning",

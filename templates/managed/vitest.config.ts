@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config"
+import { readDotenv } from "./kit/dotenv.ts"
 import { embedFiles } from "./kit/embedFiles.ts"
 
 // Vitest calls Map.groupBy to print a failed test, and Node 20 lacks it.
@@ -13,7 +14,10 @@ if (!("groupBy" in Map)) {
 
 export default defineConfig({
   plugins: [embedFiles],
+  // Tests never see .env, which holds your own values.
+  envDir: false,
   test: {
+    env: readDotenv(".env.test"),
     include: ["test/**/*.test.ts"],
     // Loading Effect takes longer than a test file runs, so the files of a worker share it.
     isolate: false,

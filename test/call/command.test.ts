@@ -37,10 +37,12 @@ describe.concurrent("call, on the official SDK", () => {
   it("reads a resource and gets a prompt", async () => {
     expect((await call("--resource", "fixture://note")).stdout).toBe("A note")
     expect((await call("--prompt", "greet", "name=12")).stdout).toBe("user: Greet 12")
+    expect((await call("--prompt", "greet", "name=a", "name=b")).stdout).toContain('["a","b"]')
   })
 
   it("prints events as they come", async () => {
-    const { stdout } = await call("--event", "tick", "every=1", "--count", "2")
+    const { stderr, stdout } = await call("--event", "tick", "every=1", "--count", "2")
+    expect(stderr).toContain("started a server of its own")
     expect(stdout.split("\n").map((line) => JSON.parse(line).name)).toEqual(["tick", "tick"])
   })
 })

@@ -58,7 +58,9 @@ describe.concurrent("connect", () => {
   it.for([
     [["cursor", "--scope", "user"], "mcp.json was left as it is: it does not parse"],
     [["claude-desktop", "--scope", "project"], "has no project scope"],
-    [["codex", "--env", "API_KEY=hunter2"], '--env takes the name of a variable, not "API_KEY=…"'],
+    [["codex", "--env", "API_KEY=hunter2"], "The value of API_KEY would land in a project file"],
+    [["codex", "--env", "API-KEY=hunter2"], '--env takes the name of a variable, not "API-KEY=…"'],
+    [["gemini", "--scope", "user", "--env", "KEY=a$b"], 'would read the "$" in the value of KEY'],
     [["emacs"], '"emacs" is not a known client']
   ] as const)("refuses %j, and writes nothing", async ([args, message]) => {
     const home = tempDir()

@@ -24,6 +24,8 @@ const run = (
     client: clients[client],
     host: linux,
     scope: "project",
+    values: {},
+    implied: [],
     root: "/p",
     env: [],
     ...options
@@ -79,14 +81,14 @@ describe("editing JSON", () => {
     '{\n  "servers": {\n    "a": {} /* b */ }\n}'
   ])("is idempotent, and --remove restores %j", (text) => {
     const added = run("vscode", text).text
-    expect(run("vscode", added)).toEqual({ action: "unchanged", text: added })
-    expect(run("vscode", added, { remove: true })).toEqual({ action: "removed", text })
+    expect(run("vscode", added)).toMatchObject({ action: "unchanged", text: added })
+    expect(run("vscode", added, { remove: true })).toMatchObject({ action: "removed", text })
   })
 
   it.each(["", "\n", "\ufeff", "{}", '{"theme":"dark"}', '{"mcpServers":null}'])(
     "starts from %j",
     (text) => {
-      expect(JSON.parse(run("gemini", text).text.trim()).mcpServers).toEqual({
+      expect(JSON.parse(run("gemini", text).text.trim()).mcpServers).toMatchObject({
         mine: { command: "node", args: ["dist/main.js"] }
       })
     }
@@ -95,7 +97,7 @@ describe("editing JSON", () => {
   it("keeps what the user added to our entry", () => {
     const text =
       '{"mcpServers":{"mine":{"command":"/old/node",/* why */"args":["--inspect","/p/dist/main.js"],"env":{"A":"1"},"timeout":5}}}'
-    expect(run("gemini", text, { scope: "user", env: ["B"] })).toEqual({
+    expect(run("gemini", text, { scope: "user", env: ["B"] })).toMatchObject({
       action: "updated",
       text: text.replace("/old/node", "/usr/bin/node").replace('"1"', () => '"1","B":"${B}"')
     })
@@ -114,7 +116,7 @@ describe("editing JSON", () => {
   it("replaces or removes another server of the same name only with force", () => {
     const text = '{"mcpServers":{"mine":{"url":"u","env":{"A":"1"}}}}'
     expect(() => run("gemini", text, { remove: true })).toThrow(/does not start this project/)
-    expect(JSON.parse(run("gemini", text, { force: true }).text).mcpServers.mine).toEqual({
+    expect(JSON.parse(run("gemini", text, { force: true }).text).mcpServers.mine).toMatchObject({
       command: "node",
       args: ["dist/main.js"]
     })
@@ -162,7 +164,7 @@ it("keeps any path and name as text, in both formats", () => {
     fc.property(text, text, (name, folder) => {
       const options = { name, scope: "user", root: `/x${folder}` } as const
       const entry = { command: "/usr/bin/node", args: [`/x${folder}/dist/main.js`] }
-      expect(JSON.parse(run("claude-desktop", "", options).text)).toEqual({
+      expect(JSON.parse(run("claude-desktop", "", options).text)).toMatchObject({
         mcpServers: { [name]: entry }
       })
       expect(parseToml(run("codex", "", options).text)).toEqual({ mcp_servers: { [name]: entry } })

@@ -90,10 +90,10 @@ beforeAll(async () => {
   editJson(root, "package.json", ["version"], "2.3.4")
   editJson(root, "package.json", ["files"], ["**"])
   editJson(root, "package.json", ["repository"], "github:Acme/notes")
-  const config = readText(root, "rolldown.config.ts")
+  const config = readText(root, "rolldown.config.mts")
   writeText(
     root,
-    "rolldown.config.ts",
+    "rolldown.config.mts",
     config.replace("output: {", 'output: { sourcemap: name === "main" || "inline",')
   )
   for (const path of [...PRIVATE_FILES, ...STALE_FILES]) writeText(root, path, "// left behind\n")

@@ -1,12 +1,16 @@
 import { Effect, Record, Result, type Scope } from "effect"
-import { parseArguments } from "../../call/arguments.ts"
+import { joinRepeats, parseArguments } from "../../call/arguments.ts"
+import { httpRefusal } from "../../call/httpRefusal.ts"
 import { ask, find, watch } from "../../call/requests.ts"
 import { type Server, serverAt } from "../../call/session.ts"
+import { withSourceFrames } from "../../call/sourceFrames.ts"
+import { record } from "../../kit/jsonSchemaNodes.ts"
 import { truncate } from "../../kit/ToolFailure.ts"
 import type { Fields } from "../../kit/testing/McpConnection.ts"
 import { tryFiles } from "../../plan/resolve.ts"
+import { settingFix } from "../../project/environment.ts"
 import { withLock } from "../../project/lock.ts"
-import { openProject } from "../../project/Project.ts"
+import { openProject, type Project } from "../../project/Project.ts"
 import { Steps } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
 import { bundleCommand, isStale } from "../../verify/bundle.ts"
@@ -61,17 +65,20 @@ const misuse = ({
 }
 
 const builtProject = Effect.fnUntraced(function* (
+  project: Project,
   env: Record<string, string>
 ): Effect.fn.Return<Target, UserError> {
-  const project = yield* openProject()
   const refresh = Effect.gen(function* () {
     if (!(yield* tryFiles(`read ${project.root}`, () => isStale(project)))) return
     note("Building.")
     yield* Effect.provideService(build(project), Steps, Steps.defaultValue())
   })
   yield* withLock(project.root, refresh)
-  return { transport: "stdio", command: bundleCommand(project, "main", env), ours: true }
+  return { transport: "stdio", command: yield* bundleCommand(project, "main", env), ours: true }
 })
+
+const OWN_SERVER =
+  "This call started a server of its own, so it will not see what another call causes. For that, give both the --url of one running server."
 
 const followEvent = Effect.fnUntraced(function* (server: Server, name: string, flags: CallFlags) {
   const session = yield* server.session(STATELESS)
@@ -84,6 +91,7 @@ const followEvent = Effect.fnUntraced(function* (server: Server, name: string, f
     else process.stdout.write(`${forStdout(JSON.stringify(each))}\n`)
     return --remaining > 0 && process.stdout.writable
   }
+  if (flags.url === undefined) note(OWN_SERVER)
   yield* watch(session.connection, event, args, { onEvent, onNote: note })
   return { lines: [], data: { events } } satisfies Report
 })
@@ -95,7 +103,7 @@ const request = Effect.fnUntraced(function* (server: Server, flags: CallFlags) {
   if (flags.resource !== undefined) return yield* send("resources/read", { uri: flags.resource })
   if (flags.prompt !== undefined) {
     const args = yield* parseArguments(
-      flags.words,
+      joinRepeats(flags.words),
       flags.args,
       inputOf(yield* find(session, "prompts", flags.prompt))
     )
@@ -125,7 +133,7 @@ export const callServer = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Report, UserError> {
   const message = misuse(flags)
   if (message) return yield* new UserError({ message, fix: "See: create-effect-mcp call --help" })
-  const { env, target = yield* builtProject(env) } = yield* namedServer(flags)
+  const { env, target = yield* builtProject(yield* openProject(), env) } = yield* namedServer(flags)
   let strays = 0
   const server = serverAt(
     target,
@@ -143,14 +151,18 @@ export const callServer = Effect.fnUntraced(function* (
       ? resultReport(yield* request(server, flags))
       : yield* followEvent(server, flags.event, flags)
   }).pipe(Effect.scoped, Effect.result)
-  const stderr = printable(yield* server.stderr)
+  if (Result.isSuccess(outcome) && outcome.success.ok !== false) return outcome.success
+  const logged = printable(yield* server.stderr)
+  const stderr = target.ours ? yield* withSourceFrames(yield* openProject(), logged) : logged
   if (Result.isFailure(outcome)) {
-    const { failure } = outcome
+    const failure = httpRefusal(record(outcome.failure)["error"]) ?? outcome.failure
     if (!(failure instanceof UserError))
       return yield* new UserError({
         message: printable(summary(failure)),
         output: stderr,
-        fix: "create-effect-mcp verify, with the same server, looks for the cause."
+        fix:
+          settingFix(stderr, target.ours) ??
+          "create-effect-mcp verify, with the same server, looks for the cause."
       })
     // A mistake in the command comes with its fix; a server's refusal may be explained in its log.
     return yield* new UserError({
@@ -159,7 +171,6 @@ export const callServer = Effect.fnUntraced(function* (
       output: failure.fix ? undefined : stderr
     })
   }
-  if (outcome.success.ok === false && stderr)
-    note(`The end of the server's stderr:\n${indent(stderr)}`)
+  if (stderr) note(`The end of the server's stderr:\n${indent(stderr)}`)
   return outcome.success
 })

@@ -15,32 +15,33 @@ const blockText = (value: unknown): string => {
 }
 
 /**
- * The result of a tool, a resource or a prompt.
- * Text that only repeats structured content is left out.
+ * Text that only repeats structured content is left out. Before 2026-07-28 that content must be an
+ * object, so servers wrap anything else as `{ result }`, and the text holds it bare.
  */
+const contentLines = (texts: ReadonlyArray<string>, structured: unknown): ReadonlyArray<string> => {
+  if (structured === undefined) return texts
+  const repeats = (value: unknown) => (text: string) =>
+    text === value ||
+    isDeepStrictEqual(
+      Option.getOrElse(parseJson(text), () => text),
+      value
+    )
+  const { result, ...rest } = record(structured)
+  const value = Object.keys(rest).length === 0 && texts.some(repeats(result)) ? result : structured
+  return [
+    ...texts.filter(Predicate.not(repeats(value))),
+    Predicate.isString(value) ? value : JSON.stringify(value, null, 2)
+  ]
+}
+
+/** The result of a tool, a resource or a prompt. */
 export const resultLines = ({
   content,
   contents,
   messages,
   structuredContent
 }: Fields): ReadonlyArray<string> => [
-  ...list(content ?? contents)
-    .map(blockText)
-    .filter(
-      (text) =>
-        structuredContent === undefined ||
-        !isDeepStrictEqual(
-          Option.getOrElse(parseJson(text), () => text),
-          structuredContent
-        )
-    ),
-  ...(structuredContent === undefined
-    ? []
-    : [
-        Predicate.isString(structuredContent)
-          ? structuredContent
-          : JSON.stringify(structuredContent, null, 2)
-      ]),
+  ...contentLines(list(content ?? contents).map(blockText), structuredContent),
   ...list(messages)
     .map(record)
     .map((message) => `${message["role"]}: ${blockText(message["content"])}`)

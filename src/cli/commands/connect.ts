@@ -43,7 +43,7 @@ export const connect = Command.make(
       ["project", "user"],
       "Whose configuration (default: the project's, where the client has one)"
     ),
-    env: texts("env", "The name of a variable that the server needs"),
+    env: texts("env", "NAME, or in user scope NAME=VALUE: a variable that the server needs"),
     name: text("name", "The server's name in the client (default: the package's)"),
     print: toggle("print", "Print the entry and write nothing"),
     remove: toggle("remove", "Remove the entry"),

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { Effect } from "effect"
-import { locate, type Options, printed, write } from "../../connect/connect.ts"
+import { Console, Effect, Record } from "effect"
+import { type Connection, locate, type Options, printed, write } from "../../connect/connect.ts"
+import { entryFor } from "../../connect/entry.ts"
+import { copiedNames, settingsLeft } from "../../connect/variables.ts"
+import type { JsonObject } from "../../kit/json.ts"
 import { diff } from "../../plan/diff.ts"
 import { runScript } from "../../project/packageManager.ts"
 import type { Project } from "../../project/Project.ts"
@@ -17,6 +20,25 @@ export interface ConnectFlags extends Options {
   readonly dryRun?: boolean
 }
 
+/** What is left to do before the client can start the server. */
+const settingNotes = (
+  { required, wanted }: Connection,
+  flags: ConnectFlags,
+  entry: JsonObject | undefined
+): ReadonlyArray<string> => {
+  if (entry === undefined) return []
+  const { absent, referred } = settingsLeft(entry, wanted, required)
+  const again = `create-effect-mcp connect ${flags.client}${flags.name ? ` --name ${flags.name}` : ""}`
+  const envFlags = (names: ReadonlyArray<string>, suffix = "") =>
+    names.map((name) => `--env ${name}${suffix}`).join(" ")
+  return [
+    absent.length > 0 &&
+      `The server will not start without ${absent.join(", ")}. To copy from .env or this shell: ${again} ${envFlags(absent)}`,
+    referred.length > 0 &&
+      `Set ${referred.join(", ")} where ${wanted.client.label} starts: the server does not read .env. Or store a value in your own configuration: ${again} --scope user ${envFlags(referred, "=VALUE")}`
+  ].filter((note) => note !== false)
+}
+
 export const connectClient = Effect.fnUntraced(function* (
   project: Project,
   flags: ConnectFlags
@@ -28,19 +50,25 @@ export const connectClient = Effect.fnUntraced(function* (
       fix: "To preview a removal, use --remove --dry-run."
     })
   const connection = yield* locate(project, flags)
-  const { copiesValues, file, name, wanted } = connection
+  const { file, name, wanted } = connection
   const about = { client: flags.client, scope: wanted.scope, name, file }
   if (print) {
     const text = yield* printed(connection)
-    return { lines: [text.trimEnd()], data: { ...about, text } }
+    const blank = Record.fromIterableWith(copiedNames(wanted), (each) => [each, ""])
+    const notes = settingNotes(connection, flags, yield* entryFor({ ...wanted, values: blank }))
+    // Stdout holds only what is pasted.
+    yield* Effect.forEach(notes, (note) => Console.error(yellow(note)))
+    return { lines: [text.trimEnd()], data: { ...about, text, notes } }
   }
 
-  const { action, change } = yield* write(connection, { dryRun, force, remove })
-  const data = { ...about, action }
+  const { action, change, entry } = yield* write(connection, { dryRun, force, remove })
+  const left = settingNotes(connection, flags, entry)
+  const data = { ...about, action, notes: left }
   if (change === undefined)
     return {
       lines: [
-        `${file} ${remove ? "has no" : "already has the"} server ${bold(name)}. Nothing changed.`
+        `${file} ${remove ? "has no" : "already has the"} server ${bold(name)}. Nothing changed.`,
+        ...left.map(yellow)
       ],
       data
     }
@@ -48,19 +76,21 @@ export const connectClient = Effect.fnUntraced(function* (
   if (dryRun) {
     const shown = change.secret && !remove ? yield* printed(connection) : diff(change)
     return {
-      lines: [shown, `Dry run: ${bold(name)} would be ${outcome}. Nothing was written.`],
+      lines: [
+        shown,
+        `Dry run: ${bold(name)} would be ${outcome}. Nothing was written.`,
+        ...left.map(yellow)
+      ],
       data: { ...data, dryRun, diff: shown }
     }
   }
   const done = `The server ${bold(name)} was ${outcome}.`
   if (remove) return { lines: [done], data }
   const build = inFolder(project.root, runScript(project.manifest.options.packageManager, "build"))
+  const copied = copiedNames(wanted)
   const notes = [
-    ...(copiesValues
-      ? [
-          `${wanted.client.label} cannot refer to variables, so the file now holds the value of ${wanted.env.join(", ")}.`
-        ]
-      : []),
+    ...(copied.length > 0 ? [`The file now holds the value of ${copied.join(", ")}.`] : []),
+    ...left,
     ...(existsSync(join(project.root, "dist", "main.js"))
       ? []
       : [`The server is not built yet. Run: ${build}`])

@@ -21,6 +21,23 @@ const settingLines = ({ paths, settings }: Release): ReadonlyArray<string> => {
   return [`Users are asked for: ${names.join(", ")}`]
 }
 
+const publishLines = (
+  { metadata, paths, project }: Release,
+  commands: ReadonlyArray<string>
+): ReadonlyArray<string> => [
+  ...(commands.length === 0
+    ? ["Nothing was published."]
+    : [
+        "Nothing was published. To publish:",
+        ...[...changeTo(project.root), ...commands].map((command) => `  ${cyan(command)}`)
+      ]),
+  ...(paths.mcpb && !metadata.gitHub
+    ? [
+        `Hand out ${paths.mcpb} as a file, or set a GitHub "repository" in package.json to release it there.`
+      ]
+    : [])
+]
+
 const dryRun = Effect.fnUntraced(function* (release: Release): Effect.fn.Return<Report, UserError> {
   const { data, lines } = dryRunReport(yield* resolve(release.project.root, release.plan))
   const artifacts = Object.entries(release.paths)
@@ -44,7 +61,7 @@ const pack = Effect.fnUntraced(function* (flags: PackFlags): Effect.fn.Return<Re
   if (flags.dryRun) return yield* dryRun(release)
 
   const { artifacts, leftOut } = yield* writeArtifacts(release)
-  const { mcpName, metadata, project, settings } = release
+  const { mcpName, metadata, settings } = release
   const warnings = publishWarnings(release)
   const publish = publishCommands(release)
   const isNewName = mcpName !== undefined && mcpName !== metadata.mcpName
@@ -56,8 +73,7 @@ const pack = Effect.fnUntraced(function* (flags: PackFlags): Effect.fn.Return<Re
       ...(leftOut.length > 0 ? [`Left out: ${leftOut.join(", ")}`] : []),
       ...warnings.flatMap((warning) => ["", yellow(warning)]),
       "",
-      "Nothing was published. To publish:",
-      ...[...changeTo(project.root), ...publish].map((command) => `  ${cyan(command)}`)
+      ...publishLines(release, publish)
     ],
     data: {
       verified: true,

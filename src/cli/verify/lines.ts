@@ -76,7 +76,9 @@ export const stderrLines = (probe: Probe): ReadonlyArray<string> => {
 }
 
 export const verdict = (ok: boolean, findings: ReadonlyArray<Finding>, checks: number): string => {
+  // A fault that shows on both transports is printed once.
+  const distinct = [...new Set(findings.map((each) => `${each.level} ${each.id} ${seenIn(each)}`))]
   const tally = (level: string) =>
-    count(findings.filter((each) => each.level === level).length, level)
+    count(distinct.filter((each) => each.startsWith(level)).length, level)
   return `${ok ? green("Passed") : red("Failed")}: ${tally("error")} and ${tally("warning")} in ${count(checks, "check")}.`
 }

@@ -16,6 +16,7 @@ import { CliConfig, CliError, CliOutput, Command, Flag, GlobalFlag } from "effec
 import type { Caller } from "../Caller.ts"
 import { parseJson } from "../json.ts"
 import type * as Server from "../Server.ts"
+import { settingFault } from "../settingFault.ts"
 import * as Surface from "../Surface.ts"
 import { CallError, InvalidArguments } from "../surface/CallError.ts"
 import * as SurfaceCall from "../surface/SurfaceCall.ts"
@@ -95,11 +96,13 @@ const dispatch = Effect.fnUntraced(function* (server: Server.Server, words: Read
       calls.map((call) => toCommand(server, call, spell(call.tool.name), console))
     )
   )
+  const spelled = words.map((word, index) => (index === 0 ? spell(word) : word))
+  const called = calls.find(({ tool }) => spell(tool.name) === spelled[0])
   // Effect shows help and completions on the console, which leads to stderr here.
   // A tool keeps that one.
   const shown: Array<string> = []
   yield* Command.runWith(root, { version: server.version })(
-    words.map((word, index) => (index === 0 ? spell(word) : word))
+    called ? ToolFlags.joinValues(spelled, called.inputSchema) : spelled
   ).pipe(
     Effect.provideService(Console.Console, { ...console, log: (text: string) => shown.push(text) }),
     Effect.ensuring(Effect.suspend(() => Effect.orDie(Effect.forEach(shown, print))))
@@ -115,7 +118,9 @@ const exitCodeOf = (cause: Cause.Cause<unknown>): Effect.Effect<number> => {
     return Effect.succeed(error.errors.length > 0 ? 1 : 0)
   }
   if (!Schema.is(CallError)(error)) {
-    return fail(`The command could not run: ${Cause.prettyErrors(cause).join("\n")}`)
+    return fail(
+      settingFault(cause) ?? `The command could not run: ${Cause.prettyErrors(cause).join("\n")}`
+    )
   }
   return error._tag === "InternalError"
     ? fail(`${error.message}\nAdd --log-level error to see the cause.`)

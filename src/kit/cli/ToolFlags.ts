@@ -70,17 +70,42 @@ const toFlag = (name: string, key: string, root: Node): Flag.Flag<Option.Option<
   )
 }
 
-/**
- * A flag for each top-level parameter, by its key. None is required here, since `--args` may hold
- * it. A parameter whose name cannot be a flag, such as one with only spaces, is left to `--args`.
- */
-export const make = (inputSchema: Node): Record<string, Flag.Flag<Option.Option<unknown>>> => {
+/** A parameter whose name cannot be a flag, such as one with only spaces, is left to `--args`. */
+const flagNames = (inputSchema: Node): ReadonlyArray<readonly [key: string, name: string]> => {
   const words = spellings(Object.keys(record(inputSchema["properties"])))
   const taken = new Set(words.values())
-  const flags = [...words].flatMap(([key, word]) => {
+  return [...words].flatMap(([key, word]) => {
     const name = RESERVED.has(word) ? `param-${word}` : word
     const isUsable = IS_FLAG_NAME.test(name) && (name === word || !taken.has(name))
-    return isUsable ? [[key, toFlag(name, key, inputSchema)] as const] : []
+    return isUsable ? [[key, name] as const] : []
   })
-  return Record.fromEntries(flags)
+}
+
+/** A flag for each top-level parameter, by its key. None is required, since `--args` may hold it. */
+export const make = (inputSchema: Node): Record<string, Flag.Flag<Option.Option<unknown>>> =>
+  Record.fromIterableWith(flagNames(inputSchema), ([key, name]) => [
+    key,
+    toFlag(name, key, inputSchema)
+  ])
+
+/**
+ * Writes `--mode -c` as `--mode=-c`, since the parser takes any word with a dash for a flag. One of
+ * the command's own flags stays a flag: the value before it was forgotten.
+ */
+export const joinValues = (words: ReadonlyArray<string>, root: Node): ReadonlyArray<string> => {
+  const flags = flagNames(root)
+  const names = new Set([...RESERVED, ...flags.flatMap(([, name]) => [name, `no-${name}`])])
+  const isOwnFlag = (word: string) => word === "-h" || names.has(/^--([^=]+)/.exec(word)?.[1] ?? "")
+  const takingValues = new Set(
+    flags
+      .filter(([key]) => !isOnly(members(record(root["properties"])[key], root), "boolean"))
+      .map(([, name]) => `--${name}`)
+  )
+  const joined: Array<string> = []
+  for (const word of words) {
+    const isValue =
+      takingValues.has(joined.at(-1) ?? "") && word.startsWith("-") && !isOwnFlag(word)
+    joined.push(isValue ? `${joined.pop()}=${word}` : word)
+  }
+  return joined
 }

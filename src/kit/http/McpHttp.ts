@@ -5,7 +5,7 @@ import { HttpServerResponse } from "effect/http"
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { record } from "../jsonSchemaNodes.ts"
-import { teardown } from "../McpStdio.ts"
+import { reportFailure, teardown } from "../McpStdio.ts"
 import { type App, toHandler } from "./App.ts"
 import { hostnameOf } from "./hosts.ts"
 import * as Settings from "./Settings.ts"
@@ -88,12 +88,11 @@ export const listen = Effect.fnUntraced(function* (
   return url
 })
 
-const reportFailure = (cause: Cause.Cause<unknown>): Effect.Effect<void> => {
-  if (Cause.hasInterruptsOnly(cause)) return Effect.void
+const reportStartFailure = (cause: Cause.Cause<unknown>): Effect.Effect<void> => {
   const error = Cause.squash(cause)
   return error instanceof Settings.StartError
     ? Effect.sync(() => process.stderr.write(`${error.message}\n`))
-    : Effect.logError("The server failed", cause)
+    : reportFailure(cause)
 }
 
 /** Runs the app as this process, until SIGTERM or SIGINT. `HttpGuard.run` calls it. */
@@ -106,7 +105,7 @@ export const main = (app: App, onReady: () => void): void => {
     Effect.andThen(Effect.sync(onReady)),
     Effect.andThen(Effect.never),
     Effect.scoped,
-    Effect.tapCause(reportFailure),
+    Effect.tapCause(reportStartFailure),
     Effect.provide(layerLogs()),
     NodeRuntime.runMain({ teardown, disableErrorReporting: true })
   )

@@ -14,6 +14,7 @@ import { Console as NodeConsole } from "node:console"
 import { Writable } from "node:stream"
 import * as McpStdio from "../McpStdio.ts"
 import type { Server } from "../Server.ts"
+import { findSettingFault } from "../settingFault.ts"
 import { deadline } from "./Inbox.ts"
 import { strayOutput } from "./JsonRpcPeer.ts"
 import * as McpConnection from "./McpConnection.ts"
@@ -82,7 +83,8 @@ export const make = Effect.fnUntraced(function* (
     ),
     Effect.onExit((exit) =>
       Effect.sync(() => {
-        const message = `The server stopped.${Exit.isFailure(exit) ? `\n${stderr}` : ""}`
+        const hint = findSettingFault(stderr) ? "Tests take their settings from .env.test." : ""
+        const message = `The server stopped.${Exit.isFailure(exit) ? `\n${stderr}${hint}` : ""}`
         receiver.fail(new McpTestError({ reason: "ServerStopped", message }))
       })
     ),

@@ -3,6 +3,7 @@ import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
 import { type Cause, Effect, Fiber, Layer, Queue, type Scope, Stream } from "effect"
 import { ChildProcess } from "effect/process"
+import { conceal } from "./conceal.ts"
 import * as Inbox from "./Inbox.ts"
 import * as McpConnection from "./McpConnection.ts"
 import { McpTestError } from "./McpTestError.ts"
@@ -14,6 +15,8 @@ export interface Command {
   /** Added to this process's environment, unless `extendEnv` is `false`. */
   readonly env?: Record<string, string | undefined> | undefined
   readonly extendEnv?: boolean | undefined
+  /** Variables whose values read `<NAME>` wherever stderr is given. */
+  readonly concealed?: Record<string, string> | undefined
 }
 
 export interface McpProcess extends McpConnection.McpConnection {
@@ -40,7 +43,7 @@ export const node = (file: string): Command => ({ command: process.execPath, arg
 
 /** Starts a stdio server. Closing the scope ends it, and the processes that it started. */
 export const spawn = Effect.fnUntraced(function* (
-  { args = [], command, extendEnv = true, ...rest }: Command,
+  { args = [], command, concealed, extendEnv = true, ...rest }: Command,
   options: McpConnection.Options = {}
 ): Effect.fn.Return<McpProcess, McpTestError, Scope.Scope> {
   const timeout = options.timeout ?? McpConnection.DEFAULT_TIMEOUT
@@ -65,6 +68,7 @@ export const spawn = Effect.fnUntraced(function* (
   )
 
   let stderr = ""
+  const shown = (): string => conceal(stderr, concealed)
   const stderrChunks = Inbox.make<void>(timeout)
   const read = <E>(stream: Stream.Stream<string, E>, onText: (text: string) => void) =>
     Stream.runForEach(stream, (text) => Effect.sync(() => onText(text))).pipe(
@@ -92,7 +96,7 @@ export const spawn = Effect.fnUntraced(function* (
       Effect.raceFirst(Fiber.awaitAll(readers), Inbox.deadline("output", "500 millis"))
     )
     const code = status._tag === "Exited" ? status.code : status.signal
-    const message = `The server exited (${code}).\n${stderr}`.trimEnd()
+    const message = `The server exited (${code}).\n${shown()}`.trimEnd()
     const stopped = new McpTestError({ reason: "ServerStopped", message })
     receiver.fail(stopped)
     stderrChunks.fail(stopped)
@@ -104,11 +108,11 @@ export const spawn = Effect.fnUntraced(function* (
     pid: child.pid,
     closeStdin: Effect.asVoid(Queue.end(stdin)),
     exitCode: Effect.raceFirst(Fiber.join(exited), Inbox.deadline("the server to exit", timeout)),
-    stderrSoFar: Effect.sync(() => stderr),
+    stderrSoFar: Effect.sync(shown),
     stderrUntil: (matches) =>
       Effect.map(
-        stderrChunks.wait("stderr", () => matches(stderr)),
-        () => stderr
+        stderrChunks.wait("stderr", () => matches(shown())),
+        shown
       )
   }
 })

@@ -3,7 +3,9 @@
  */
 import { existsSync } from "node:fs"
 import { basename, resolve } from "node:path"
-import { Effect } from "effect"
+import { Array, Effect } from "effect"
+import { findSettingFault } from "../../kit/settingFault.ts"
+import { truncate } from "../../kit/ToolFailure.ts"
 import { someOf } from "../../kit/testing/audit/Finding.ts"
 import type { Command } from "../../kit/testing/McpProcess.ts"
 import { emptyFolder } from "../../project/disk.ts"
@@ -34,7 +36,10 @@ const inherited =
       ]
     : ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
 
-const moved = ({ args = [], command, cwd = ".", env }: Command, folder: string): Command => {
+const moved = (
+  { args = [], command, concealed, cwd = ".", env }: Command,
+  folder: string
+): Command => {
   const absolute = (path: string) =>
     path !== "" && existsSync(resolve(cwd, path)) ? resolve(cwd, path) : path
   return {
@@ -43,6 +48,7 @@ const moved = ({ args = [], command, cwd = ".", env }: Command, folder: string):
       arg.replace(/^(-[\w-]+=)?(.*)$/s, (_, flag = "", value) => flag + absolute(value))
     ),
     cwd: folder,
+    concealed,
     extendEnv: false,
     env: {
       ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])),
@@ -53,14 +59,24 @@ const moved = ({ args = [], command, cwd = ".", env }: Command, folder: string):
   }
 }
 
-/** The line of a crash that names its cause, which is rarely the last. */
-const cause = (message: string) => {
+/** A stack frame, a blank line or the end of an object; `at ["NAME"]` is Effect's, and names a key. */
+const AFTER_MESSAGE = /^\s*(at (?!\[)|\}|$)/
+
+/** The lines of a crash that name its cause, which are rarely the last. */
+const cause = (message: string): string => {
   const lines = message.split("\n").slice(1)
-  const line =
-    lines.find((each) => /^\w*(Error|Exception)\b/.test(each)) ??
-    lines.find((each) => /error/i.test(each))
-  return line ?? lines.at(-1) ?? ""
+  const start = [/^\w*(Error|Exception)\b/, /error/i]
+    .map((pattern) => lines.findIndex((each) => pattern.test(each)))
+    .find((index) => index >= 0)
+  const [first = "", ...rest] = lines.slice(start ?? -1)
+  const continued = Array.takeWhile(rest, (each) => !AFTER_MESSAGE.test(each))
+  return truncate([first, ...continued].join(" ").replace(/\s+/g, " "), 600)
 }
+
+const fixFor = (name: string, { ours }: StdioTarget): string =>
+  ours
+    ? `Declare ${name} in .env.example, so that verify, connect and pack hand it on.`
+    : `Pass --env ${name} here, and set it in the client.`
 
 /** Unlike npx, bunx cannot be kept from downloading, so it is not started elsewhere. */
 export const mayDownload = (command: Command): boolean =>
@@ -84,21 +100,26 @@ export const checkElsewhere = (
         name !== "events" &&
         (probe.served[name]?.length ?? 0) < (run.probe.served[name]?.length ?? 0)
     )
-    return [
+    const faults = [
       ...broken.map(({ seen }) => seen),
       ...emptier.map((name) => `${lists[name].method} is shorter`)
     ]
+    return { seen: someOf(faults), setting: undefined }
   }).pipe(
     Effect.scoped,
-    Effect.catch((error) => Effect.succeed([`${summary(error)} ${cause(error.message)}`.trim()])),
-    Effect.map((faults) => {
-      const found = finding(
-        "depends-on-shell",
-        `From another folder, with a minimal environment: ${someOf(faults)}`
-      )
+    Effect.catch((error) => {
+      const setting = findSettingFault(error.message)
+      const seen = `${summary(error)} ${setting?.line ?? cause(error.message)}`.trim()
+      return Effect.succeed({ seen, setting })
+    }),
+    Effect.map(({ seen, setting }) => {
+      const found = {
+        ...finding("depends-on-shell", `From another folder, with a minimal environment: ${seen}`),
+        ...(setting && { fix: fixFor(setting.name, target) })
+      }
       return {
         name: "start from elsewhere",
-        findings: faults.length === 0 ? [] : [target.ours ? { ...found, level: "error" } : found]
+        findings: seen === "" ? [] : [target.ours ? { ...found, level: "error" } : found]
       }
     })
   )

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { truncate } from "../../kit/ToolFailure.ts"
 import { deadline } from "../../kit/testing/Inbox.ts"
 import type { McpTestError } from "../../kit/testing/McpTestError.ts"
+import { settingFix } from "../../project/environment.ts"
 import type { Finding, Probe } from "../Report.ts"
 import { finding } from "../rules.ts"
 
@@ -12,6 +13,8 @@ export interface Run {
   readonly probe: Probe
   /** For one response, in milliseconds. */
   readonly timeout: number
+  /** The server is a project's, so its settings come from `.env`. */
+  readonly ours?: boolean
 }
 
 /**
@@ -34,7 +37,7 @@ const ruleFor = {
 
 /** Records the failure of a step as a finding. The step still fails, which ends the run. */
 export const recorded = <A, R>(
-  { probe, timeout }: Run,
+  { ours = false, probe, timeout }: Run,
   name: string,
   step: Effect.Effect<A, McpTestError, R>
 ): Effect.Effect<A, McpTestError, R> =>
@@ -45,10 +48,9 @@ export const recorded = <A, R>(
         const id = [401, 403].includes(error.error?.code ?? 0)
           ? "unauthorized"
           : ruleFor[error.reason]
-        probe.checks.push({
-          name,
-          findings: [finding(id, `At the check "${name}": ${summary(error)}`)]
-        })
+        const found = finding(id, `At the check "${name}": ${summary(error)}`)
+        const fix = settingFix(error.message, ours) ?? found.fix
+        probe.checks.push({ name, findings: [{ ...found, fix }] })
       })
     )
   )

@@ -33,6 +33,7 @@ it.each([
   [["--no-exact"], { exact: false }],
   [["--order", "old"], { order: "old" }],
   [["--tags", "1", "--tags", "b,c"], { tags: ["1", "b,c"] }],
+  [["--tags", "-c", "--exact", "--tags", "--x"], { tags: ["-c", "--x"], exact: true }],
   [["--author", '{"name":"Ada"}'], { author: { name: "Ada" } }],
   [["--args", '{"query":"lost","tags":[]}'], { tags: [] }]
 ])("reads %j by the schema", async (words, expected) => {
@@ -41,6 +42,11 @@ it.each([
     maxResults: 10,
     ...expected
   })
+})
+
+it("takes none of its own flags for a value", async () => {
+  const { stderr } = await run(["search-notes", "--query", "--exact"])
+  expect(stderr).toContain("Missing value for flag --query")
 })
 
 it("keeps any text as it is", () =>

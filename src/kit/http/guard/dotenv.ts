@@ -1,22 +1,15 @@
-import { existsSync, readFileSync } from "node:fs"
-import { parseEnv } from "node:util"
+import { existsSync } from "node:fs"
+import { readDotenv } from "../../dotenv.ts"
 
-/** Node's parser misreads a byte order mark and spaces at the ends of a line; `trim` drops both. */
-export const parseDotenv = (text: string): NodeJS.Dict<string> =>
-  parseEnv(
-    text
-      .split("\n")
-      .map((line) => line.trim())
-      .join("\n")
-  )
+export { parseDotenv } from "../../dotenv.ts"
 
 /**
  * Adds `.env` to the environment, which wins, also where it chooses another way to authenticate.
  */
 export const loadDotenv = (): void => {
-  if (!existsSync(".env")) return
   const { env } = process
-  const values = parseDotenv(readFileSync(".env", "utf8"))
+  if (!existsSync(".env")) console.error("There is no .env here. Copy .env.example to make one.")
+  const values = readDotenv(".env")
   if (env["MCP_AUTH"] || env["MCP_AUTH_ISSUER"]) delete values["MCP_AUTH_TOKEN"]
-  for (const [name, value] of Object.entries(values)) if (value) env[name] ||= value
+  for (const [name, value] of Object.entries(values)) env[name] ||= value
 }

@@ -55,10 +55,14 @@ const lost = (error: unknown): McpTestError =>
       })
 
 const refusal = (reply: HttpReply) => {
-  const detail = reply.headers["location"] ?? reply.headers["www-authenticate"] ?? reply.body
+  const { body, headers } = reply
+  const { detail, error_description: description, title } = parse(body)
+  // A problem document, or an OAuth error, says it in words.
+  const words = [detail, description, title].find(Predicate.isString)
+  const reason = headers["location"] ?? words ?? headers["www-authenticate"] ?? body
   return {
     code: reply.status,
-    message: `HTTP ${reply.status} ${truncate(detail)}`.trim(),
+    message: `HTTP ${reply.status} ${truncate(reason)}`.trim(),
     data: reply
   }
 }

@@ -1,6 +1,9 @@
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
 import fc from "fast-check"
 import { expect, it } from "vitest"
-import { parseDotenv } from "../../../src/kit/http/guard/dotenv.ts"
+import { parseDotenv, readDotenv } from "../../src/kit/dotenv.ts"
+import { tempDir } from "../support/cli.ts"
 
 it("reads a .env the same with a byte order mark, CRLF and stray spaces", () => {
   const lines = ["# A=comment", "EMPTY=", "", "PORT=80 # web", 'export TOKEN = "a#b=="', "LAST=1"]
@@ -21,4 +24,10 @@ it("reads a .env the same with a byte order mark, CRLF and stray spaces", () => 
     ),
     { seed: 1 }
   )
+})
+
+it("names a file in UTF-16, which would otherwise read as empty", () => {
+  const file = join(tempDir(), ".env")
+  writeFileSync(file, "\uFEFFPORT=80\n", "utf16le")
+  expect(() => readDotenv(file)).toThrow(".env is not UTF-8 text")
 })

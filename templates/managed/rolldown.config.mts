@@ -1,6 +1,17 @@
+// An .mts file, since rolldown cannot load a .ts one beside a package.json with a byte order mark.
+import { readFileSync } from "node:fs"
 import { defineConfig, type Plugin } from "rolldown"
-import manifest from "./effect-mcp.json" with { type: "json" }
 import { embedFiles } from "./kit/embedFiles.ts"
+
+/** Drops the byte order mark that some editors write. */
+const readText = (file: string): string => new TextDecoder().decode(readFileSync(file))
+
+const entries: Record<string, string> = JSON.parse(readText("effect-mcp.json")).entries
+
+const jsonText: Plugin = {
+  name: "json-text",
+  load: { filter: { id: /\.json$/ }, handler: readText }
+}
 
 /** Lets dist/ run wherever it is copied, with no package around it. */
 const standalone: Plugin = {
@@ -12,7 +23,7 @@ const standalone: Plugin = {
 
 // One build an entry, so that none loads code that only another needs.
 export default defineConfig(
-  Object.entries(manifest.entries).map(([name, file]) => ({
+  Object.entries(entries).map(([name, file]) => ({
     input: { [name]: file },
     platform: "node" as const,
     // Reads only the modules of Effect that are used.
@@ -24,6 +35,6 @@ export default defineConfig(
       // Functions keep their names for stack traces. V8 holds ASCII source in half the memory.
       minify: { mangle: { keepNames: true }, codegen: { asciiOnly: true } }
     },
-    plugins: [embedFiles, standalone]
+    plugins: [embedFiles, jsonText, standalone]
   }))
 )

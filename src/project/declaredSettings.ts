@@ -6,8 +6,8 @@ import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { FEATURES } from "../generate/feature.ts"
 import { tryFiles } from "../plan/resolve.ts"
-import type { Project } from "../project/Project.ts"
-import { ENV_EXAMPLE, type Setting } from "../project/settings.ts"
+import type { Project } from "./Project.ts"
+import { ENV_EXAMPLE, type Setting } from "./settings.ts"
 import type { UserError } from "../UserError.ts"
 
 export interface InstallSetting extends Setting {
@@ -34,6 +34,9 @@ const SPEAKS_OF_SECRET = /\b(token|password|secret|credential|api key)\b/i
 
 const MARKED_SECRET = /\((required, )?secret(, required)?\)|(^|[.,]\s)secret([.:,]|$)/i
 const MARKED_REQUIRED = /\((secret, )?required(, secret)?\)|(^|[.,]\s)required([.:,]|$)/i
+
+/** For us to read, and not for the people who are asked. */
+const MARKER = /\s*\((required|secret)(, (required|secret))?\)/gi
 
 const isSecret = (name: string, description: string, value: string): boolean =>
   ((SECRET_NAME.test(name) || (value === "" && SPEAKS_OF_SECRET.test(description))) &&
@@ -65,7 +68,7 @@ export const parseSettings = Effect.fnUntraced(function* (
     const secret = isSecret(name, description, value ?? line.slice(line.indexOf("=") + 1))
     settings.set(name, {
       name,
-      description,
+      description: description.replace(MARKER, "").trim() || name,
       // What stands in for a secret is a placeholder at best, and a leak at worst.
       default: secret || value === "" ? undefined : value,
       secret,

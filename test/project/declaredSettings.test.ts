@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import fc from "fast-check"
 import { expect, it } from "vitest"
-import { parseSettings } from "../../src/pack/settings.ts"
+import { parseSettings } from "../../src/project/declaredSettings.ts"
 import { addSettings } from "../../src/project/settings.ts"
 
 const parse = (text: string) => Effect.runSync(parseSettings(text))
@@ -31,7 +31,7 @@ it("reads descriptions, defaults and commented entries", () => {
       default: "/var/notes"
     },
     { ...plain, name: "GREETING", description: "What to say first", default: "hello # world" },
-    { ...plain, name: "WORKSPACE", description: "The workspace (required)", required: true },
+    { ...plain, name: "WORKSPACE", description: "The workspace", required: true },
     { ...plain, name: "LOG_LEVEL", description: "LOG_LEVEL" },
     {
       ...plain,
