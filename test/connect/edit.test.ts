@@ -88,7 +88,7 @@ describe("editing JSON", () => {
   it.each(["", "\n", "\ufeff", "{}", '{"theme":"dark"}', '{"mcpServers":null}'])(
     "starts from %j",
     (text) => {
-      expect(JSON.parse(run("gemini", text).text.trim()).mcpServers).toMatchObject({
+      expect(JSON.parse(run("gemini", text).text.trim()).mcpServers).toEqual({
         mine: { command: "node", args: ["dist/main.js"] }
       })
     }
@@ -116,7 +116,7 @@ describe("editing JSON", () => {
   it("replaces or removes another server of the same name only with force", () => {
     const text = '{"mcpServers":{"mine":{"url":"u","env":{"A":"1"}}}}'
     expect(() => run("gemini", text, { remove: true })).toThrow(/does not start this project/)
-    expect(JSON.parse(run("gemini", text, { force: true }).text).mcpServers.mine).toMatchObject({
+    expect(JSON.parse(run("gemini", text, { force: true }).text).mcpServers.mine).toEqual({
       command: "node",
       args: ["dist/main.js"]
     })
@@ -164,7 +164,7 @@ it("keeps any path and name as text, in both formats", () => {
     fc.property(text, text, (name, folder) => {
       const options = { name, scope: "user", root: `/x${folder}` } as const
       const entry = { command: "/usr/bin/node", args: [`/x${folder}/dist/main.js`] }
-      expect(JSON.parse(run("claude-desktop", "", options).text)).toMatchObject({
+      expect(JSON.parse(run("claude-desktop", "", options).text)).toEqual({
         mcpServers: { [name]: entry }
       })
       expect(parseToml(run("codex", "", options).text)).toEqual({ mcp_servers: { [name]: entry } })
