@@ -166,6 +166,22 @@ describe("flags", () => {
     expect([await chosen(), await chosen("--pm", "Yarn")]).toEqual(["pnpm", "yarn"])
   })
 
+  it("after --openapi, the next steps hand the credentials to connect", async () => {
+    const cwd = tempDir()
+    const api = {
+      openapi: "3.1.0",
+      info: { title: "Pets", version: "1" },
+      security: [{ token: [] }],
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      paths: { "/a": { get: {} } }
+    }
+    writeText(cwd, "api.json", JSON.stringify(api))
+    const { stdout } = await succeed(cli(["a", "--openapi", "api.json", ...OFFLINE], { cwd }))
+
+    expect(stdout).toMatch(/connect claude-code --env PETS_\w*TOKEN$/m)
+    expect(stdout).not.toContain("add-tool greet")
+  })
+
   it("a description stays text", async () => {
     const description = 'A "quoted" `tick` ${x} {{y}} */ \\ <b>\n# 日本'
     const root = await makeProject("--description", description)

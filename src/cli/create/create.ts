@@ -1,5 +1,6 @@
 import { Console, Effect, Result } from "effect"
 import { planProject } from "../../generate/project.ts"
+import { list, record } from "../../kit/jsonSchemaNodes.ts"
 import { apply } from "../../plan/apply.ts"
 import { resolve } from "../../plan/resolve.ts"
 import { initRepository } from "../../project/git.ts"
@@ -72,6 +73,7 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const imported = api && (yield* api.write)
 
   const lines = imported?.lines ?? []
+  const variables = imported && list(record(imported.data)["variables"]).map(String)
   const added = imported?.changes.filter(({ before }) => before === undefined) ?? []
   const data = {
     ...about,
@@ -80,7 +82,7 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
     verified: false
   }
   if (flags.noInstall)
-    return { lines: [...lines, ...summary(created, undefined)], data } satisfies Report
+    return { lines: [...lines, ...summary(created, undefined, variables)], data } satisfies Report
 
   const outcome = yield* Effect.result(
     Effect.andThen(Effect.fromResult(installed), verify(project))
@@ -89,7 +91,12 @@ export const create = Effect.fnUntraced(function* (flags: CreateFlags) {
   const verified = outcome.success
   const connected = isInteractive(flags) ? yield* offerConnect(project) : []
   return {
-    lines: [...lines, ...connected, ...warningLines(verified), ...summary(created, verified)],
+    lines: [
+      ...lines,
+      ...connected,
+      ...warningLines(verified),
+      ...summary(created, verified, variables)
+    ],
     data: { ...data, verified: true, served: servedData(verified), findings: verified.findings }
   } satisfies Report
 })

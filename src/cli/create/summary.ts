@@ -30,15 +30,24 @@ const servedLines = (verified: Verified): ReadonlyArray<string> => {
   return rows.length > 0 ? rows : ["  nothing yet"]
 }
 
-const nextLines = ({ added, project }: NewProject, installed: boolean): ReadonlyArray<string> => {
+/** The settings of an imported API: its base URL, and then its credentials. */
+type ApiVariables = ReadonlyArray<string> | undefined
+
+const nextLines = (
+  { added, project }: NewProject,
+  installed: boolean,
+  api: ApiVariables
+): ReadonlyArray<string> => {
   const { packageManager, template } = project.manifest.options
   const commands = [
     ...changeTo(project.root),
     ...(installed ? [] : [`${packageManager} install`, "create-effect-mcp verify"]),
     runScript(packageManager, "test"),
     ...(template === "starter" ? ["create-effect-mcp call current_time timeZone=Asia/Tokyo"] : []),
-    `create-effect-mcp add-tool greet --param "name:string Who to greet"`,
-    "create-effect-mcp connect claude-code",
+    api
+      ? "create-effect-mcp list"
+      : `create-effect-mcp add-tool greet --param "name:string Who to greet"`,
+    ["create-effect-mcp connect claude-code", ...(api?.slice(1) ?? [])].join(" --env "),
     ...added.flatMap((feature) => feature.next?.(project) ?? [])
   ]
   return [...nextSteps(commands), ...(isOnPath("create-effect-mcp") ? [] : ["", NOT_ON_PATH])]
@@ -46,11 +55,12 @@ const nextLines = ({ added, project }: NewProject, installed: boolean): Readonly
 
 export const summary = (
   created: NewProject,
-  verified: Verified | undefined
+  verified: Verified | undefined,
+  api: ApiVariables
 ): ReadonlyArray<string> => {
   const name = bold(created.project.name)
   const status = verified
     ? [`${name} is ${green("verified")}. It serves:`, ...servedLines(verified)]
     : [`${name} is written. ${yellow("Nothing was verified")}, because of --no-install.`]
-  return [...status, ...nextLines(created, verified !== undefined)]
+  return [...status, ...nextLines(created, verified !== undefined, api)]
 }
