@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto"
-import { parseDotenv } from "../../kit/http/guard/dotenv.ts"
+import { parseDotenv } from "../../kit/dotenv.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { appendLines } from "../../project/lineEnds.ts"
 import { runScript } from "../../project/packageManager.ts"
