@@ -25,7 +25,7 @@ const forAjv = (_: string, node: unknown): unknown => {
     $ref
   } = node
   const isAsked = (key: unknown) => record(record(properties)[String(key)]).readOnly !== true
-  return {
+  const schema = {
     ...node,
     ...(Predicate.isString($ref) && { $ref: $ref.replace(/[{}]/g, encodeURIComponent) }),
     ...(Predicate.isBoolean(exclusiveMinimum) && {
@@ -40,6 +40,10 @@ const forAjv = (_: string, node: unknown): unknown => {
       Result.isFailure(Result.try(() => new RegExp(pattern, "u"))) && { pattern: undefined }),
     ...(type === undefined && { nullable: undefined })
   }
+  // Ajv reads `nullable` only beside `type`. Authors also put it beside `allOf`, and mean it.
+  return type === undefined && node.nullable === true
+    ? { anyOf: [{ type: "null" }, schema] }
+    : schema
 }
 
 /** Values that mostly fit a schema, and now and then do not. They hold listed keys only. */
