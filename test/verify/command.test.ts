@@ -78,6 +78,8 @@ describe.concurrent("verify", () => {
     [["--snapshot", "notes.json", "--update", "--", "node"], "notes.json is not a snapshot"],
     [["--url", "localhost:3000"], "not an http or https URL"],
     [["--url", "http://127.0.0.1/mcp", "--header", "SECRET"], "A --header is not valid"],
+    [["node", "main.js"], "create-effect-mcp verify -- node main.js"],
+    [["--", "node main.js"], "taken as one word"],
     [["--"], "No command follows --"]
   ] as const)("refuses %j", async ([args, message]) => {
     const cwd = tempDir()

@@ -1,13 +1,17 @@
 import { Effect } from "effect"
-import { Command } from "effect/cli"
-import { json, optionalWord, text, toggle } from "../flags.ts"
+import { Argument, Command } from "effect/cli"
+import { json, text, toggle } from "../flags.ts"
 import { report } from "../report.ts"
 import { serverFlags, timeoutFlag } from "../serverFlags.ts"
 
 export const verify = Command.make(
   "verify",
   {
-    dir: optionalWord("dir", "The project (default: the one you are in)"),
+    words: Argument.String("dir").pipe(
+      Argument.withDescription("The project (default: the one you are in)"),
+      // More than one is a server's command without its `--`, which gets its own message.
+      Argument.variadic()
+    ),
     ...serverFlags,
     timeout: timeoutFlag("10, or 120 for npx and the like"),
     strict: toggle("strict", "Fail on warnings too"),

@@ -93,7 +93,12 @@ const upgrade = Effect.fnUntraced(function* (
   }
   if (flags.dryRun) {
     const dryRun = dryRunReport(changes)
-    return { lines: [...keptLines(proposal), ...dryRun.lines], data: { ...data, ...dryRun.data } }
+    // A new file of the kit has no diff, so only this names it.
+    const added = kitLines(changes.filter(({ before }) => before === undefined))
+    return {
+      lines: [...keptLines(proposal), ...added, ...dryRun.lines],
+      data: { ...data, ...dryRun.data }
+    }
   }
   const { runUpgrade } = yield* Effect.promise(() => import("../../upgrade/run.ts"))
   return outcomeReport(planned, yield* runUpgrade(planned))

@@ -1,5 +1,6 @@
 import { Effect, Record } from "effect"
 import { openProject } from "../../project/Project.ts"
+import { commandLine } from "../../project/shell.ts"
 import { UserError } from "../../UserError.ts"
 import { junit } from "../../verify/junit.ts"
 import { lists } from "../../verify/lists.ts"
@@ -13,7 +14,8 @@ import { namedServer, type ServerFlags } from "../serverFlags.ts"
 import { findingLines, probeLines, stderrLines, verdict } from "./lines.ts"
 
 export interface VerifyFlags extends ServerFlags {
-  readonly dir: string | undefined
+  /** The project's folder, if one is named. */
+  readonly words: ReadonlyArray<string>
   readonly timeout: number | undefined
   readonly strict: boolean
   readonly snapshot: string | undefined
@@ -30,10 +32,17 @@ const probeData = ({ checks, served, ...rest }: Probe) => ({
 export const verifyServer = Effect.fnUntraced(function* (
   flags: VerifyFlags
 ): Effect.fn.Return<Report, UserError> {
-  const { env, target } = yield* namedServer(flags)
-  if (target && flags.dir !== undefined) {
+  const [dir, ...others] = flags.words
+  if (others.length > 0) {
     return yield* new UserError({
-      message: `"${flags.dir}" names a project, but another server is named too.`,
+      message: "verify takes one folder, and a server's command goes after --.",
+      fix: `For a command: ${commandLine(["create-effect-mcp", "verify", "--", ...flags.words])}`
+    })
+  }
+  const { env, target } = yield* namedServer(flags)
+  if (target && dir !== undefined) {
+    return yield* new UserError({
+      message: `"${dir}" names a project, but another server is named too.`,
       fix: "Leave one of them out."
     })
   }
@@ -48,7 +57,7 @@ export const verifyServer = Effect.fnUntraced(function* (
   const timeout = flags.timeout ?? defaultTimeout(target)
   const { error, probes, steps }: Outcome = target
     ? { probes: [yield* probeTarget(target, timeout)], steps: [] }
-    : yield* probeProject(yield* openProject(flags.dir), env, timeout)
+    : yield* probeProject(yield* openProject(dir), env, timeout)
   const compared = snapshot && (yield* checkSnapshot(snapshot, probes[0], flags.update))
 
   const suites: ReadonlyArray<Suite> = [

@@ -38,6 +38,11 @@ const spawner = NodeChildProcessSpawner.layer.pipe(
   Layer.provide([NodeFileSystem.layer, NodePath.layer])
 )
 
+const notFound = (command: string): string =>
+  /\s/.test(command)
+    ? "it was not found. All of that was taken as one word, the program's name"
+    : "it was not found"
+
 /** The command that runs a built bundle on this Node. */
 export const node = (file: string): Command => ({ command: process.execPath, args: [file] })
 
@@ -62,7 +67,7 @@ export const spawn = Effect.fnUntraced(function* (
       (error) =>
         new McpTestError({
           reason: "ServerStopped",
-          message: `Could not start ${command}: ${error.reason._tag === "NotFound" ? "it was not found" : error.message}`
+          message: `Could not start ${command}: ${error.reason._tag === "NotFound" ? notFound(command) : error.message}`
         })
     )
   )

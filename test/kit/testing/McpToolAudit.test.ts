@@ -22,6 +22,16 @@ const ids = (tools: ReadonlyArray<unknown>, policy?: McpToolAudit.Policy) =>
   McpToolAudit.check(tools, policy).map(({ id }) => id)
 
 describe("McpToolAudit", () => {
+  it("takes a group as described when all of its fields are", () => {
+    const zip = { type: "string", description: "The postcode" }
+    const withGroup = (group: object) => ids([tool({ inputSchema: input({ group }) })])
+    expect(withGroup(input({ inner: input({ zip }) }))).toEqual([])
+    expect(withGroup({ type: "array", items: input({ zip }) })).toEqual([])
+    expect(withGroup(input({ zip, city: { type: "string" } }))).toEqual([
+      "parameter-description-missing"
+    ])
+  })
+
   it.each([
     ["a free-form object", { type: "object" }],
     ["a record", { type: "object", additionalProperties: { type: "string" } }],

@@ -51,6 +51,14 @@ const isDescribed = (schema: unknown, root: JsonObject): boolean =>
     .flatMap((each) => [each, Predicate.isString(each.$ref) ? resolve(root, each.$ref) : undefined])
     .some((each) => Predicate.isObject(each) && hasText(each.description))
 
+/** A group, or a list of groups, needs no description of its own if each of its fields has one. */
+const isExplained = (schema: unknown, root: JsonObject): boolean => {
+  if (isDescribed(schema, root)) return true
+  if (!Predicate.isObject(schema)) return false
+  const fields = propertiesOf(Predicate.isObject(schema.items) ? schema.items : schema)
+  return fields.length > 0 && fields.every(([, field]) => isExplained(field, root))
+}
+
 const rootOf = (schema: unknown) =>
   schema === undefined
     ? "is missing"
@@ -122,7 +130,7 @@ export const checkInput = (
     ...listing(
       "parameter-description-missing",
       "No description",
-      parameters((_, schema) => !isDescribed(schema, input))
+      parameters((_, schema) => !isExplained(schema, input))
     ),
     ...(bytes > maxSchemaBytes
       ? [finding("schema-oversized", `inputSchema is ${bytes} bytes`)]
