@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs"
 import { readDotenv } from "../../dotenv.ts"
 
-export { parseDotenv } from "../../dotenv.ts"
-
 /**
  * Adds `.env` to the environment, which wins, also where it chooses another way to authenticate.
  */
