@@ -11,16 +11,16 @@ import type { Verified } from "../../verify/project.ts"
 import { changeReport } from "../changeReport.ts"
 import type { AddOpenApiFlags } from "../commands/add-openapi.ts"
 import type { Report } from "../report.ts"
-import { showRepeatCommand } from "../terminal/questions.ts"
+import { askText, showRepeatCommand } from "../terminal/questions.ts"
 import { canAsk, count } from "../terminal/style.ts"
 import { askChoice, choiceFlags, importOptions, importWords, load, suggestName } from "./prepare.ts"
 import { listing, summarize } from "./summary.ts"
 
 const USAGE = "create-effect-mcp add-openapi FILE|URL --name NAME"
 
-const askOr = (flags: AddOpenApiFlags, question: Prompt.TextOptions, error: UserError) =>
+const askOr = (flags: AddOpenApiFlags, question: Prompt.Prompt<string>, error: UserError) =>
   Effect.gen(function* () {
-    return canAsk(flags) ? (yield* Prompt.String(question)).trim() : yield* error
+    return canAsk(flags) ? (yield* question).trim() : yield* error
   })
 
 /** Only new tools must be served: the user may have renamed or unlisted an older one. */
@@ -45,7 +45,7 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
     flags.source ??
     (yield* askOr(
       flags,
-      { message: "File or URL of the description" },
+      Prompt.String({ message: "File or URL of the description" }),
       new UserError({ message: "No description was named.", fix: `Write: ${USAGE}` })
     ))
   const loaded = yield* load(source, flags)
@@ -57,7 +57,7 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
       ? suggested
       : yield* askOr(
           flags,
-          { message: "Name of the API", default: suggested },
+          askText("Name of the API", suggested),
           new UserError({
             message: "The API needs a name.",
             fix: `Add one, such as: --name ${suggested}`
