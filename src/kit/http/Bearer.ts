@@ -1,6 +1,6 @@
 import { Cause, Effect, Redacted } from "effect"
 import type { HttpServerResponse } from "effect/http"
-import { createHash, timingSafeEqual } from "node:crypto"
+import { hash, timingSafeEqual } from "node:crypto"
 import type { Caller } from "../Caller.ts"
 import { report } from "../ToolCall.ts"
 import { problem } from "./problem.ts"
@@ -33,7 +33,7 @@ export const challenge = (
 }
 
 // Digests are of one length, so the comparison does not give away the token's.
-const digest = (token: string): Buffer => createHash("sha256").update(token).digest()
+const digest = (token: string): Buffer => hash("sha256", token, "buffer")
 
 /** From an `Authorization` header to its caller, or to the response that refuses it. */
 export const authenticator = (

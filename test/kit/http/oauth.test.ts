@@ -81,9 +81,12 @@ it.live.each([{ scope: "notes:read notes:write" }, { scp: ["notes:write", "notes
       })
 
       expect((yield* holder.callTool("write_note")).text).toBe("written")
-      expect((yield* Effect.flip(other.callTool("write_note"))).message).toContain(
-        `error="insufficient_scope", scope="notes:read notes:write", resource_metadata="${METADATA}"`
-      )
+      expect((yield* Effect.flip(other.callTool("write_note"))).error?.data).toMatchObject({
+        status: 403,
+        headers: {
+          "www-authenticate": `Bearer realm="mcp", error="insufficient_scope", scope="notes:read notes:write", resource_metadata="${METADATA}"`
+        }
+      })
     })
 )
 
