@@ -13,6 +13,11 @@ export class Caller extends Context.Service<
   /** Whoever started the process. They could run any of its code, so they hold every scope. */
   static readonly local: Caller["Service"] = { id: "local", scopes: "all" }
 
+  /** What a caller who lacks one of `needed` is told. */
+  static requirement(subject: unknown, needed: ReadonlyArray<string>): string {
+    return `${subject} requires the scope ${needed.join(" and ")}.`
+  }
+
   static holds(caller: Caller["Service"], needed: ReadonlyArray<string>): boolean {
     return caller.scopes === "all" || needed.every((scope) => caller.scopes.includes(scope))
   }

@@ -83,7 +83,7 @@ const pipeline = ({ handle, tool }: Handler, decode: StrictInput.Decoder<unknown
 
   const authorize = Caller.use((caller) => {
     if (Caller.holds(caller, scopes)) return Effect.void
-    const message = `${tool.name} requires the scope ${scopes.join(" and ")}.`
+    const message = Caller.requirement(tool.name, scopes)
     return Effect.fail(new Forbidden({ message, scopes }))
   })
   const classify = (cause: Cause.Cause<unknown>): Effect.Effect<never, Failure> => {

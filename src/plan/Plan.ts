@@ -25,7 +25,7 @@ export interface Edit {
   readonly path: string
   /** The new text from the current one, which is `undefined` for a missing file. */
   readonly edit: (current: string | undefined) => string | UserError
-  /** For a file that the edit creates. */
+  /** Set whenever the edit changes the file. Without it, a file keeps its mode. */
   readonly mode?: number | undefined
   /** Keeps the text out of diffs. */
   readonly secret?: boolean | undefined

@@ -5,12 +5,12 @@ import type { UserError } from "../UserError.ts"
 import { type FileChange, tryFiles } from "./resolve.ts"
 
 /** Through a rename, so that a full disk or a crash cannot leave the user's file cut short. */
-const replace = (link: string, content: Buffer): void => {
+const replace = (link: string, content: Buffer, mode?: number): void => {
   const file = fs.realpathSync(link)
   const temporary = `${file}.${process.pid}.tmp`
   try {
     fs.writeFileSync(temporary, content, { mode: 0o600 })
-    fs.chmodSync(temporary, fs.statSync(file).mode)
+    fs.chmodSync(temporary, mode ?? fs.statSync(file).mode)
     fs.renameSync(temporary, file)
   } finally {
     fs.rmSync(temporary, { force: true })
@@ -55,7 +55,7 @@ export const apply = (
           fs.rmSync(file)
           undo.push(() => fs.writeFileSync(file, before, { mode }))
         } else {
-          replace(file, after)
+          replace(file, after, mode)
           undo.push(() => replace(file, before))
         }
       }

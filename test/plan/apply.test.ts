@@ -63,3 +63,13 @@ it("keeps a secret out of the diff", () => {
 
   expect(changes.map(diff)).toEqual(["--- /dev/null\n+++ b/.env\n(may hold secrets: not shown)\n"])
 })
+
+it.skipIf(process.platform === "win32")("closes a readable file that it puts a secret into", () => {
+  const root = tempDir()
+  writeText(root, ".env", "A=1\n")
+  chmodSync(join(root, ".env"), 0o644)
+  const plan = [Plan.edit(".env", (text) => `${text}TOKEN=abc\n`, { mode: 0o600 })]
+  Effect.runSync(Effect.flatMap(resolve(root, plan), (changes) => apply(root, changes)))
+
+  expect(statSync(join(root, ".env")).mode & 0o777).toBe(0o600)
+})

@@ -59,7 +59,7 @@ export const open = Effect.fnUntraced(function* (
 
   const { scopes = [] } = event
   if (!Caller.holds(caller, scopes)) {
-    const message = `${event.name} requires the scope ${scopes.join(" and ")}.`
+    const message = Caller.requirement(event.name, scopes)
     return yield* EventsError.of("Forbidden", message, { scopes })
   }
   const parameters = (yield* Effect.mapError(decode(input ?? {}), ({ message }) =>

@@ -78,7 +78,7 @@ const make = Effect.fnUntraced(function* (server: Server.Server, { maxSessions }
       const { name } = record(message["params"])
       const needed = message["method"] === "tools/call" ? scopes.get(name) : undefined
       if (needed && !Caller.holds(caller, needed)) {
-        return gate.insufficientScope(needed, `${name} requires the scope ${needed.join(" and ")}.`)
+        return gate.insufficientScope(needed, Caller.requirement(name, needed))
       }
     }
 
