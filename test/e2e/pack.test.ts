@@ -6,7 +6,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs"
 import { join, sep } from "node:path"
 import { beforeAll, expect, it } from "vitest"
 import {
-  CHECKOUT,
+  MCPB,
   cli,
   exec,
   makeProject,
@@ -19,7 +19,6 @@ import { editJson, readJson } from "../support/json.ts"
 
 const TARBALL = "release/acme-notes-2.3.4.tgz"
 const BUNDLE = "release/acme-notes-2.3.4.mcpb"
-const MCPB = join(CHECKOUT, "node_modules/@anthropic-ai/mcpb/dist/cli/cli.js")
 
 const PRIVATE_FILES = [".env", "config/.env.production", "test/extra.ts", "src/notes.test.ts"]
 const STALE_FILES = ["dist/chunks/main-removed.js", "dist/removed.js"]

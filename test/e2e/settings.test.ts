@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { beforeAll, expect, it } from "vitest"
 import {
+  MCPB,
   CHECKOUT,
   cli,
   exec,
@@ -126,7 +127,9 @@ it("grows and packs, and lets no value out of .env", async () => {
   const packed = await succeed(run(["pack", "--author", "A"]))
   expect(added.all + packed.all).not.toMatch(/acme-internal|gh release/)
   const manifest = await succeed(
-    exec("npx", ["mcpb", "unpack", "release/my-server-0.1.0.mcpb", "unpacked"], { cwd: root })
+    exec(process.execPath, [MCPB, "unpack", "release/my-server-0.1.0.mcpb", "unpacked"], {
+      cwd: root
+    })
   ).then(() => readText(root, "unpacked/manifest.json"))
   expect(manifest).toContain('"The workspace to search"')
   const holders = Object.entries(readTree(root)).filter(([, text]) => text.includes(VALUE))

@@ -17,6 +17,8 @@ declare module "vitest" {
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url))
 
+export const MCPB = join(CHECKOUT, "node_modules/@anthropic-ai/mcpb/dist/cli/cli.js")
+
 export interface RunOptions {
   readonly cwd?: string
   readonly env?: Record<string, string | undefined>
