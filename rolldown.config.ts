@@ -4,8 +4,12 @@ import { thirdPartyNotices } from "./scripts/thirdPartyNotices.ts"
 export default defineConfig({
   input: "src/cli/main.ts",
   platform: "node",
-  // jsonc-parser's `main` is a UMD build whose inner requires a bundler cannot follow.
-  resolve: { mainFields: ["module", "main"] },
+  resolve: {
+    // jsonc-parser's `main` is a UMD build whose inner requires a bundler cannot follow.
+    mainFields: ["module", "main"],
+    // Handlebars works without it, and we ask for no source maps.
+    alias: { "source-map": false }
+  },
   experimental: { lazyBarrel: true },
   output: {
     dir: "dist",

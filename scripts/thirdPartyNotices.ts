@@ -19,6 +19,8 @@ export const thirdPartyNotices = (): Plugin => ({
   generateBundle(_options, bundle) {
     const roots = Object.values(bundle)
       .flatMap((file) => (file.type === "chunk" ? file.moduleIds : []))
+      // The bundler's own modules, which are not on disk.
+      .filter((id) => !id.startsWith("\0"))
       .flatMap((id) => PACKAGE_ROOT.exec(id)?.[0] ?? [])
     const source = [...new Set(roots)]
       .map(noticeOf)

@@ -39,9 +39,7 @@ export const lockFile = ({ packageJson }: Project): Plan.Write => {
   for (const path of paths) for (const name of needsOf(OURS[path])) paths.add(locate(path, name))
 
   const { bin, devDependencies, engines, name, version } = packageJson
-  const entries = [...paths]
-    .sort((a, b) => a.localeCompare(b, "en"))
-    .map((path) => [path, OURS[path]])
+  const entries = Object.entries(OURS).filter(([path]) => paths.has(path))
   const root = { name, version, bin, devDependencies, engines }
   const lock = {
     name,
