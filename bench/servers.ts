@@ -104,3 +104,13 @@ export default ${ZOD_HANDLER}
   await execa("xmcp", ["build"], { cwd: root, preferLocal: true })
   return join(root, "dist/stdio.js")
 }
+
+/** No MCP at all: the floor that Node itself sets. */
+export const bareNode = (bench: Workbench): string =>
+  bench.write(
+    bench.folder(),
+    "bare.cjs",
+    `require("node:readline").createInterface({ input: process.stdin }).on("line", (line) =>
+  console.log(JSON.stringify({ id: JSON.parse(line).id, result: {} })))
+`
+  )

@@ -54,7 +54,8 @@ export const startup: Scenario = async (bench) => [
     ours: await servers.starter(bench),
     SDK: await servers.sdk(bench, 1),
     "SDK, bundled": await servers.sdkBundled(bench, 1),
-    xmcp: await servers.xmcp(bench)
+    xmcp: await servers.xmcp(bench),
+    "bare Node": servers.bareNode(bench)
   })),
   ...(await compareStarts("500 tools", 11, {
     ours: await servers.ours(bench, 500),
