@@ -1,7 +1,8 @@
 // An .mts file, since rolldown cannot load a .ts one beside a package.json with a byte order mark.
 import { readFileSync } from "node:fs"
 import { defineConfig, type Plugin } from "rolldown"
-import { embedFiles } from "./kit/embedFiles.ts"
+import { embedFiles } from "./kit/build/embedFiles.ts"
+import { warmStart } from "./kit/build/warmStart.ts"
 
 /** Drops the byte order mark that some editors write. */
 const readText = (file: string): string => new TextDecoder().decode(readFileSync(file))
@@ -35,6 +36,6 @@ export default defineConfig(
       // Functions keep their names for stack traces. V8 holds ASCII source in half the memory.
       minify: { mangle: { keepNames: true }, codegen: { asciiOnly: true } }
     },
-    plugins: [embedFiles, jsonText, standalone]
+    plugins: [embedFiles, jsonText, standalone, warmStart()]
   }))
 )

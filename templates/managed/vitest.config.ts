@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config"
 import { readDotenv } from "./kit/dotenv.ts"
-import { embedFiles } from "./kit/embedFiles.ts"
+import { embedFiles } from "./kit/build/embedFiles.ts"
 
 // Vitest calls Map.groupBy to print a failed test, and Node 20 lacks it.
 if (!("groupBy" in Map)) {

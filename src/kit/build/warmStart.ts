@@ -1,0 +1,73 @@
+/**
+ * A rolldown plugin that shortens every start after the first. It turns Effect's share of a bundle
+ * into a script, which `requireCached` loads already compiled. Your own code stays ES modules.
+ */
+import { createHash } from "node:crypto"
+import { basename } from "node:path"
+import {
+  build,
+  type CodeSplittingGroup,
+  type OutputChunk,
+  type OutputOptions,
+  type Plugin
+} from "rolldown"
+import { requireCached } from "./requireCached.ts"
+
+const CHUNK = "effect"
+
+const effectChunk: CodeSplittingGroup = {
+  debugName: CHUNK,
+  test: /node_modules[\\/]effect[\\/]/,
+  // What Effect itself loads on demand, such as the Swagger page, stays apart.
+  name: (id, modules) => (modules.getModuleInfo(id)?.importers.length ? CHUNK : null)
+}
+
+const toCommonJs = async (
+  code: string,
+  minify: OutputOptions["minify"] = false
+): Promise<OutputChunk> => {
+  const input = "\0chunk"
+  const { output } = await build({
+    input,
+    external: (id) => id !== input,
+    plugins: [{ name: "chunk", resolveId: () => input, load: () => code }],
+    // Both are done already.
+    treeshake: false,
+    optimization: { inlineConst: false },
+    output: { format: "cjs", exports: "named", strict: true, comments: false, minify },
+    write: false
+  })
+  return output[0]
+}
+
+/** An ES module with the script's imports and exports, to stand where the chunk stood. */
+const facade = ({ exports, imports }: OutputChunk, file: string): string => {
+  const quote = JSON.stringify
+  return [
+    ...imports.map((id, n) => `import * as in${n} from ${quote(id)}`),
+    `const imports = { ${imports.map((id, n) => `${quote(id)}: in${n}`).join()} }`,
+    `const script = (${requireCached})(new URL(${quote(`./${file}`)}, import.meta.url), imports)`,
+    ...exports.map((name, n) => `const out${n} = script.${name}; export { out${n} as ${name} }`)
+  ].join("\n")
+}
+
+export const warmStart = (): Plugin => {
+  let minify: OutputOptions["minify"]
+  return {
+    name: "warm-start",
+    outputOptions(options) {
+      minify = options.minify
+      return { ...options, codeSplitting: { groups: [effectChunk] } }
+    },
+    async renderChunk(code, { fileName, name }) {
+      if (name !== CHUNK) return null
+      const script = await toCommonJs(code, minify)
+      // A cached script cannot load modules.
+      if (/\bimport\(/.test(script.code)) return null
+      const hash = createHash("sha256").update(script.code).digest("hex")
+      const file = fileName.replace(/js$/, "cjs")
+      this.emitFile({ type: "asset", fileName: file, source: `// ${hash}\n${script.code}` })
+      return { code: facade(script, basename(file)), map: { mappings: "" } }
+    }
+  }
+}
