@@ -1,5 +1,5 @@
 /**
- * Loads a CommonJS file whose first line names its content, such as a comment with its hash.
+ * Loads a CommonJS file from the code that V8 compiled for it in an earlier run.
  *
  * Node's compile cache is written before a module runs, so it lacks nearly every function: V8
  * compiles those when they are first called. This one is written once the program has started.
@@ -12,34 +12,36 @@ export const requireCached = (url: URL, imports: Readonly<Record<string, unknown
   const { Script } = process.getBuiltinModule("node:vm")
   const folder = process.getBuiltinModule("node:module").getCompileCacheDir?.()
   const cacheFile = `${folder}/${url.pathname.replace(/\W/g, "_").slice(-150)}`
+  const source = fs.readFileSync(url)
 
-  const source = fs.readFileSync(url, "utf8")
-  // V8 takes the cache of any source of the same length.
-  const stamp = Buffer.from(source.slice(0, source.indexOf("\n")))
-  let cachedData: Buffer | undefined
-  try {
-    const stored = folder === undefined ? undefined : fs.readFileSync(cacheFile)
-    if (stored?.subarray(0, stamp.length).equals(stamp)) cachedData = stored.subarray(stamp.length)
-  } catch {
-    // The first start.
+  // V8 would run damaged code, and the code of any other source of the same length.
+  const checksum = (code: Buffer): Buffer => {
+    const { crc32 } = process.getBuiltinModule("node:zlib")
+    return Buffer.from(Uint32Array.of(crc32(source), crc32(code)).buffer)
+  }
+  const read = (): Buffer | undefined => {
+    try {
+      const stored = fs.readFileSync(cacheFile)
+      const code = stored.subarray(8)
+      return checksum(code).equals(stored.subarray(0, 8)) ? code : undefined
+    } catch {
+      return undefined
+    }
   }
   const script = new Script(`(function(exports,require){${source}\n})`, {
     filename: url.href,
-    cachedData
+    cachedData: folder === undefined ? undefined : read()
   })
 
   let isSaved = folder === undefined || script.cachedDataRejected === false
   const save = (): void => {
     if (isSaved) return
     isSaved = true
-    // V8 does not check a cache's bytes, so a reader must never see a part of one.
-    const draft = `${cacheFile}.${process.pid}`
+    const code = script.createCachedData()
     try {
-      fs.writeFileSync(draft, Buffer.concat([stamp, script.createCachedData()]), { flush: true })
-      fs.renameSync(draft, cacheFile)
+      fs.writeFileSync(cacheFile, Buffer.concat([checksum(code), code]))
     } catch {
       // A full or read-only disk costs the next start some time, and nothing else.
-      fs.rm(draft, () => {})
     }
   }
   // Soon, since a client may kill its server, and V8 forgets functions that lie unused.

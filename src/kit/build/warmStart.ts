@@ -2,7 +2,6 @@
  * A rolldown plugin that shortens every start after the first. It turns Effect's share of a bundle
  * into a script, which `requireCached` loads already compiled. Your own code stays ES modules.
  */
-import { createHash } from "node:crypto"
 import { basename } from "node:path"
 import {
   build,
@@ -64,9 +63,8 @@ export const warmStart = (): Plugin => {
       const script = await toCommonJs(code, minify)
       // A cached script cannot load modules.
       if (/\bimport\(/.test(script.code)) return null
-      const hash = createHash("sha256").update(script.code).digest("hex")
       const file = fileName.replace(/js$/, "cjs")
-      this.emitFile({ type: "asset", fileName: file, source: `// ${hash}\n${script.code}` })
+      this.emitFile({ type: "asset", fileName: file, source: script.code })
       return { code: facade(script, basename(file)), map: { mappings: "" } }
     }
   }
