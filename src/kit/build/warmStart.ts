@@ -29,6 +29,9 @@ const toCommonJs = async (
   const { output } = await build({
     input,
     external: (id) => id !== input,
+    makeAbsoluteExternalsRelative: false,
+    // Effect reads `import.meta.env`, which Node lacks.
+    transform: { define: { "import.meta": "{}" } },
     plugins: [{ name: "chunk", resolveId: () => input, load: () => code }],
     // Both are done already.
     treeshake: false,

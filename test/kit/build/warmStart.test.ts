@@ -91,6 +91,23 @@ it("hands the script what it imports", async () => {
   expect([await start(), await start()]).toEqual(["cold: /Ada", "warm: /Ada"])
 })
 
+it("hands the script the helpers that it shares with other chunks", async () => {
+  const { bundle, root, start } = project()
+  const listed = (word: string) => `import * as words from "./words.js"
+export const ${word} = (name) => [...Object.values(words), name].join()`
+  writeText(root, "node_modules/effect/words.js", 'export const en = "Hello"')
+  writeText(root, "words.js", 'export const en = "Bye"')
+  writeText(root, "part.js", listed("part"))
+  writeText(
+    root,
+    "main.js",
+    'import { greet } from "effect"\nconsole.log(greet("Ada"), (await import("./part.js")).part("Bo"))'
+  )
+  await bundle(listed("greet"))
+  expect(await start()).toBe("cold: Hello,Ada Bye,Bo")
+  expect(fs.readdirSync(join(root, "dist"))).toContain("rolldown-runtime.js")
+})
+
 it("leaves code that loads modules as an ES module", async () => {
   const { bundle, root, start } = project()
   writeText(root, "node_modules/effect/later.js", greeting("Later"))
