@@ -242,3 +242,20 @@ it("keeps a description's text inside string literals", async () => {
     { seed: 3, numRuns: 40 }
   )
 })
+
+it("imports a body whose media type only looks like JSON", async () => {
+  const root = await makeProject("--template", "empty")
+  const content = { "application/json-seq": { schema: { type: "string" } } }
+  const file = save({
+    paths: { "/a": { post: { operationId: "send", requestBody: { content } } } }
+  })
+  expect(statuses(await add(root, file))).toEqual({ send: "added" })
+  expect(readText(root, "test/tools/send.test.ts")).toContain("application/json-seq")
+})
+
+it("verifies a tool whose text body may be null", async () => {
+  const cwd = await makeProject("--template", "empty")
+  const content = { "text/plain": { schema: { type: "string", nullable: true } } }
+  const file = save({ openapi: "3.0.3", paths: { "/a": { post: { requestBody: { content } } } } })
+  await succeed(cli(["add-openapi", file, "--name", "pets"], { cwd }))
+})

@@ -11,8 +11,9 @@ export type Body = Effect.Effect<HttpBody.HttpBody, ToolRefusal>
 
 export const empty: Body = Effect.succeed(HttpBody.empty)
 
-export const text = (value: string | undefined, mediaType = "text/plain"): Body =>
-  value === undefined ? empty : Effect.succeed(HttpBody.text(value, mediaType))
+/** Text has no way to say `null`, so that gives an empty body too. */
+export const text = (value: string | null | undefined, mediaType = "text/plain"): Body =>
+  Predicate.isNullish(value) ? empty : Effect.succeed(HttpBody.text(value, mediaType))
 
 export const json = (value: unknown, mediaType = "application/json"): Body =>
   Effect.andThen(requireExact(value), text(JSON.stringify(value), mediaType))

@@ -145,6 +145,7 @@ describe("bodies on the wire", () => {
     [Body.json({ a: null }), "application/json", '{"a":null}'],
     [Body.json([], "application/json-patch+json"), "application/json-patch+json", "[]"],
     [Body.json(undefined), undefined, ""],
+    [Body.text(null), undefined, ""],
     [Body.text("<a>é</a>", "application/xml"), "application/xml", "<a>é</a>"],
     [Body.binary(bytes.toString("base64"), "image/png"), "image/png", bytes],
     [

@@ -1,6 +1,7 @@
 /** Stands in for the network and the environment of an API's service. */
-import { ConfigProvider, Effect, Layer } from "effect"
+import { ConfigProvider, Effect, Layer, Option } from "effect"
 import { HttpClient, type HttpClientRequest, HttpClientResponse } from "effect/http"
+import { parseJson } from "../../json.ts"
 
 export interface SentRequest {
   readonly method: string
@@ -38,7 +39,7 @@ export const describe = (request: HttpClientRequest.HttpClientRequest): SentRequ
     method,
     url,
     headers,
-    body: /[/+]json\b/.test(body.contentType) ? JSON.parse(text) : text
+    body: /[/+]json\b/.test(body.contentType) ? Option.getOrElse(parseJson(text), () => text) : text
   }
 }
 
