@@ -15,6 +15,9 @@ export const FEATURES: ReadonlyArray<Feature> = Object.values<Feature>(features)
 
 export const OFFERED_FEATURES: ReadonlyArray<Feature> = FEATURES.filter(({ hidden }) => !hidden)
 
+/** For help and messages. */
+export const OFFERED_NAMES: string = OFFERED_FEATURES.map(({ name }) => name).join(", ")
+
 /** The features that a user named, in lists separated by commas or spaces. */
 export const parseFeatures = (
   lists: ReadonlyArray<string>
@@ -22,7 +25,7 @@ export const parseFeatures = (
   Effect.forEach(lists.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean), (word) => {
     const feature = OFFERED_FEATURES.find(({ name }) => name === word.toLowerCase())
     if (feature) return Effect.succeed(feature)
-    const fix = `Choose from: ${OFFERED_FEATURES.map(({ name }) => name).join(", ")}`
+    const fix = `Choose from: ${OFFERED_NAMES}`
     return Effect.fail(new UserError({ message: `There is no feature "${word}".`, fix }))
   })
 

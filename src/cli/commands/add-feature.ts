@@ -1,63 +1,29 @@
 import { Effect } from "effect"
 import { Argument, Command } from "effect/cli"
-import { OFFERED_FEATURES, parseFeatures, planFeatures } from "../../generate/feature.ts"
-import { changeProject } from "../../project/change.ts"
-import { UserError } from "../../UserError.ts"
-import { changeReport } from "../changeReport.ts"
-import { type ChangeFlags, changeFlags } from "../flags.ts"
-import { type Report, report } from "../report.ts"
-import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk, nextSteps } from "../terminal/style.ts"
+import { OFFERED_FEATURES, OFFERED_NAMES } from "../../generate/feature.ts"
+import { changeFlags } from "../flags.ts"
+import { report } from "../report.ts"
 
-const NAMES = OFFERED_FEATURES.map(({ name }) => name).join(", ")
+const config = {
+  names: Argument.String("feature").pipe(
+    Argument.withDescription(OFFERED_NAMES),
+    Argument.variadic()
+  ),
+  ...changeFlags
+}
 
-const add = Effect.fnUntraced(function* (
-  flags: ChangeFlags & { readonly names: ReadonlyArray<string> }
-) {
-  let wanted = yield* parseFeatures(flags.names)
-  if (wanted.length === 0 && canAsk(flags)) {
-    wanted = yield* askFeatures
-    yield* showRepeatCommand(["add-feature", ...wanted.map(({ name }) => name)])
-  }
-  if (wanted.length === 0) {
-    return yield* new UserError({ message: "No feature was named.", fix: `Choose from: ${NAMES}` })
-  }
+export type FeatureFlags = Command.Command.Config.Infer<typeof config>
 
-  const changed = yield* changeProject(flags, (project) =>
-    Effect.succeed(planFeatures(project, wanted))
-  )
-  const added = changed.proposal.added.map(({ name }) => name)
-  if (added.length === 0) {
-    const lines = [
-      `The project already has ${wanted.map(({ name }) => name).join(", ")}. Nothing changed.`
-    ]
-    return { lines, data: { added, files: [] } } satisfies Report
-  }
-  const result = yield* changeReport(
+export const addFeature = Command.make("add-feature", config, (flags) =>
+  report(
     flags,
-    changed,
-    () => `the server builds and answers with ${added.join(", ")}`
+    Effect.flatMap(
+      Effect.promise(() => import("../features/addFeature.ts")),
+      ({ run }) => run(flags)
+    )
   )
-  const next =
-    flags.dryRun || result.error
-      ? []
-      : changed.proposal.added.flatMap((feature) => feature.next?.(changed.project) ?? [])
-  return {
-    ...result,
-    lines: [...result.lines, ...nextSteps(next)],
-    data: { added, ...result.data }
-  } satisfies Report
-})
-
-export const addFeature = Command.make(
-  "add-feature",
-  {
-    names: Argument.String("feature").pipe(Argument.withDescription(NAMES), Argument.variadic()),
-    ...changeFlags
-  },
-  (flags) => report(flags, add(flags))
 ).pipe(
-  Command.withShortDescription(`Add a feature: ${NAMES}`),
+  Command.withShortDescription(`Add a feature: ${OFFERED_NAMES}`),
   Command.withDescription(
     [
       "Add features, with those that they need.",
