@@ -2,7 +2,7 @@ import { execa } from "execa"
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
-import type { Row } from "./measure.ts"
+import { type Row, time } from "./measure.ts"
 
 export type Scenario = (bench: Workbench) => Promise<ReadonlyArray<Row>>
 
@@ -42,6 +42,11 @@ export class Workbench {
     return (await execa(process.execPath, [this.bin, ...args], { cwd })).stdout
   }
 
+  /** Times the CLI. */
+  timed(args: ReadonlyArray<string>, cwd: string): Promise<number> {
+    return time(() => this.cli(args, cwd))
+  }
+
   /** A project made with these flags, whose dependencies are linked. */
   async project(...flags: ReadonlyArray<string>): Promise<string> {
     const root = join(this.folder(), "my-server")
@@ -66,7 +71,19 @@ export class Workbench {
     this.#installs.set(packages.join(), installed)
     return installed
   }
+
+  /** Installs a peer's command, and gives what times it. */
+  async peerCommand(
+    bin: string,
+    ...packages: ReadonlyArray<string>
+  ): Promise<(args: ReadonlyArray<string>, cwd: string) => Promise<number>> {
+    const options = { localDir: await this.peers(...packages), preferLocal: true }
+    const env = { HOME: this.folder() }
+    return (args, cwd) => time(() => execa(bin, args, { ...options, cwd, env }))
+  }
 }
 
 /** The official SDK, with the schema library that its README uses. */
 export const SDK = ["@modelcontextprotocol/server@2.6.0", "zod@4"] as const
+export const SDK_HTTP = [...SDK, "@modelcontextprotocol/node@2.1.2"] as const
+export const XMCP = ["xmcp@1.1.3", "@xmcp-dev/compiler@1.1.3", "zod@4", "typescript@5"] as const

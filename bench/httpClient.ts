@@ -1,8 +1,7 @@
 import { execaNode } from "execa"
-import { Agent, request } from "node:http"
-import { time } from "./measure.ts"
+import { Agent, type IncomingMessage, request } from "node:http"
+import { text } from "node:stream/consumers"
 
-export const IN_FLIGHT = 32
 const TOKEN = "benchmark"
 
 /** Answers each message from the parent with the heap in use after a collection. */
@@ -10,14 +9,45 @@ const HEAP_PROBE =
   'data:text/javascript,process.on("message",()=>{gc();process.send(process.memoryUsage().heapUsed)});process.channel.unref()'
 
 export interface Message {
-  readonly headers: Readonly<Record<string, string>>
-  readonly body: string
-  /** What a good reply contains. */
-  readonly expected: string
+  readonly path?: string
+  readonly headers?: Readonly<Record<string, string>>
+  readonly body: object
 }
 
+export interface HttpServer {
+  /** Gives the response as soon as it begins. */
+  readonly open: (message: Message) => Promise<IncomingMessage>
+  /** Gives the reply, and throws unless it contains `expected`. */
+  readonly post: (message: Message, expected: string) => Promise<string>
+  readonly heapMegabytes: () => Promise<number>
+  readonly stop: () => Promise<void>
+}
+
+/** A request of revision 2026-07-28, which needs no session. */
+export const stateless = (
+  method: string,
+  params: { readonly name: string } & Readonly<Record<string, unknown>>
+): Message => ({
+  headers: { "mcp-protocol-version": "2026-07-28", "mcp-method": method, "mcp-name": params.name },
+  body: {
+    jsonrpc: "2.0",
+    id: 1,
+    method,
+    params: {
+      ...params,
+      _meta: {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {}
+      }
+    }
+  }
+})
+
 /** Starts a server that prints its URL on stderr, on a free loopback port. */
-export const startServer = async (file: string, env: Readonly<Record<string, string>> = {}) => {
+const startServer = async (
+  file: string,
+  settings: Readonly<Record<string, string>> = {}
+): Promise<HttpServer> => {
   const child = execaNode(file, {
     nodeOptions: ["--expose-gc", "--import", HEAP_PROBE],
     env: {
@@ -25,15 +55,15 @@ export const startServer = async (file: string, env: Readonly<Record<string, str
       PORT: "0",
       MCP_AUTH_TOKEN: TOKEN,
       MCP_RATE_LIMIT: "1000000000",
-      ...env
+      ...settings
     },
     ipc: true,
     buffer: false,
     reject: false
   })
-  const url = await new Promise<string>((resolve, reject) => {
+  const origin = await new Promise<string>((resolve, reject) => {
     const find = (chunk: Buffer): void => {
-      const [found] = /http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(chunk.toString()) ?? []
+      const [found] = /http:\/\/127\.0\.0\.1:\d+(?=\/mcp)/.exec(chunk.toString()) ?? []
       if (!found) return
       child.stderr.off("data", find).resume()
       resolve(found)
@@ -42,44 +72,46 @@ export const startServer = async (file: string, env: Readonly<Record<string, str
     void child.then(({ exitCode }) => reject(new Error(`${file} exited with ${exitCode}`)))
   })
   const agent = new Agent({ keepAlive: true })
+  const common = {
+    authorization: `Bearer ${TOKEN}`,
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream"
+  }
 
-  const post = ({ body, expected, headers }: Message): Promise<void> =>
+  const open: HttpServer["open"] = ({ body, headers, path = "/mcp" }) =>
     new Promise((resolve, reject) => {
-      const common = {
-        authorization: `Bearer ${TOKEN}`,
-        "content-type": "application/json",
-        accept: "application/json, text/event-stream"
-      }
-      request(url, { method: "POST", agent, headers: { ...common, ...headers } }, (response) => {
-        let reply = ""
-        response.on("data", (chunk: Buffer) => (reply += chunk.toString()))
-        response.on("end", () => (reply.includes(expected) ? resolve() : reject(new Error(reply))))
-      })
+      const options = { method: "POST", agent, headers: { ...common, ...headers } }
+      request(origin + path, options, resolve)
         .on("error", reject)
-        .end(body)
+        .end(JSON.stringify(body))
     })
 
   return {
-    /** Sends a message `count` times, and gives the rate and the 99th percentile in milliseconds. */
-    load: async (message: Message, count: number) => {
-      const latencies: Array<number> = []
-      let left = count
-      const worker = async (): Promise<void> => {
-        while (left-- > 0) latencies.push(await time(() => post(message)))
-      }
-      const millis = await time(() => Promise.all(Array.from({ length: IN_FLIGHT }, worker)))
-      const p99 = latencies.sort((a, b) => a - b)[Math.floor(count * 0.99)] ?? Number.NaN
-      return { perSecond: count / (millis / 1000), p99 }
+    open,
+    post: async (message, expected) => {
+      const reply = await text(await open(message))
+      if (!reply.includes(expected)) throw new Error(`${file} answered ${reply}`)
+      return reply
     },
-    heapMegabytes: async (): Promise<number> => {
+    heapMegabytes: async () => {
       const reply = child.getOneMessage()
       await child.sendMessage("heap")
       return Number(await reply) / 1e6
     },
-    stop: async (): Promise<void> => {
+    stop: async () => {
       agent.destroy()
       child.kill()
       await child
     }
   }
+}
+
+/** Runs `work` on a server of its own. */
+export const withServer = async <A>(
+  file: string,
+  work: (server: HttpServer) => Promise<A>,
+  settings?: Readonly<Record<string, string>>
+): Promise<A> => {
+  const server = await startServer(file, settings)
+  return work(server).finally(server.stop)
 }

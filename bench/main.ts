@@ -23,6 +23,9 @@ if (unknown.length > 0) {
   process.exit(1)
 }
 
+// A peer would otherwise report each run to its makers, and wait for that.
+process.env["XMCP_TELEMETRY_DISABLED"] = "true"
+
 const bench = new Workbench()
 try {
   await bench.setUp()

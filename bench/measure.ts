@@ -1,3 +1,5 @@
+import { Record } from "effect"
+
 /** One line of the report: the median of ours, beside a peer's from the same run where there is one. */
 export interface Row {
   readonly measure: string
@@ -5,6 +7,8 @@ export interface Row {
   readonly ours: number
   readonly peer?: { readonly name: string; readonly value: number }
 }
+
+export const IN_FLIGHT = 32
 
 export const median = (values: ReadonlyArray<number>): number =>
   values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN
@@ -30,6 +34,27 @@ export const interleave = async <Name extends string, Sample>(
     }
   }
   return samples as Record<Name, Array<Sample>>
+}
+
+/** One figure of each sample. */
+export const column = <Name extends string, Key extends string>(
+  samples: Readonly<Record<Name, ReadonlyArray<Readonly<Record<Key, number>>>>>,
+  key: Key
+): Record<Name, Array<number>> => Record.map(samples, (all) => all.map((sample) => sample[key]))
+
+/** Runs `work` `count` times, `IN_FLIGHT` at once. The percentile is in milliseconds. */
+export const load = async (
+  count: number,
+  work: () => Promise<unknown>
+): Promise<{ readonly perSecond: number; readonly p99: number }> => {
+  const latencies: Array<number> = []
+  let left = count
+  const worker = async (): Promise<void> => {
+    while (left-- > 0) latencies.push(await time(work))
+  }
+  const millis = await time(() => Promise.all(Array.from({ length: IN_FLIGHT }, worker)))
+  const p99 = latencies.sort((a, b) => a - b)[Math.floor(count * 0.99)] ?? Number.NaN
+  return { perSecond: count / (millis / 1000), p99 }
 }
 
 /** A row for each peer among the samples, or one without a peer. */

@@ -1,8 +1,9 @@
 // The same tools on each framework: two described inputs, and a structured result.
 import { execa } from "execa"
+import { copyFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { build } from "rolldown"
-import { SDK, type Workbench } from "./Workbench.ts"
+import { SDK, SDK_HTTP, type Workbench, XMCP } from "./Workbench.ts"
 
 const numbers = (count: number): Array<number> => Array.from({ length: count }, (_, index) => index)
 
@@ -55,8 +56,13 @@ export const starter = async (bench: Workbench): Promise<string> => {
   return join(root, "dist/main.js")
 }
 
-export const ours = async (bench: Workbench, tools: number): Promise<string> => {
-  const root = await bench.project("--template", "empty")
+/** Gives the stdio entry. Those that `flags` add are beside it. */
+export const ours = async (
+  bench: Workbench,
+  tools: number,
+  ...flags: ReadonlyArray<string>
+): Promise<string> => {
+  const root = await bench.project("--template", "empty", ...flags)
   const lines = numbers(tools).map((n) => {
     bench.write(root, `src/tools/lookup-${n}.ts`, ourTool(n))
     return `export { lookup${n} } from "./lookup-${n}.ts"\n`
@@ -69,6 +75,43 @@ export const ours = async (bench: Workbench, tools: number): Promise<string> => 
 export const sdk = async (bench: Workbench, tools: number): Promise<string> =>
   bench.write(await bench.peers(...SDK), `stdio-${tools}.js`, sdkServer(tools))
 
+/** The end of an SDK server that serves `listener` and says where, as `withServer` expects. */
+export const LISTEN = `import { createServer } from "node:http"
+const http = createServer(listener).listen(0, "127.0.0.1", () =>
+  console.error(\`http://127.0.0.1:\${http.address().port}/mcp\`)
+)
+`
+
+/** It checks no token and logs nothing. One session is kept for a client that opens one. */
+export const sdkHttp = async (bench: Workbench): Promise<string> =>
+  bench.write(
+    await bench.peers(...SDK_HTTP),
+    "http.js",
+    `import { NodeStreamableHTTPServerTransport, toNodeHandler } from "@modelcontextprotocol/node"
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server"
+import * as z from "zod"
+
+const lookup = {
+  description: "Look up city 0",
+  inputSchema: z.object(${ZOD_INPUT}),
+  outputSchema: z.object({ text: z.string() })
+}
+const make = () => {
+  const server = new McpServer({ name: "peer", version: "1.0.0" })
+  server.registerTool("lookup_0", lookup, ${ZOD_HANDLER})
+  return server
+}
+const stateless = toNodeHandler(createMcpHandler(make))
+const session = new NodeStreamableHTTPServerTransport({
+  sessionIdGenerator: () => crypto.randomUUID(),
+  enableJsonResponse: true
+})
+await make().connect(session)
+const listener = (request, response) =>
+  request.headers["mcp-method"] ? stateless(request, response) : session.handleRequest(request, response)
+${LISTEN}`
+  )
+
 export const sdkBundled = async (bench: Workbench, tools: number): Promise<string> => {
   const file = join(bench.folder(), "server.mjs")
   await build({
@@ -79,8 +122,11 @@ export const sdkBundled = async (bench: Workbench, tools: number): Promise<strin
   return file
 }
 
-export const xmcp = async (bench: Workbench): Promise<string> => {
-  const root = await bench.peers("xmcp@1.1.3", "@xmcp-dev/compiler@1.1.3", "zod@4", "typescript@5")
+export const xmcpProject = async (bench: Workbench, tools: number): Promise<string> => {
+  const root = bench.folder()
+  const installed = await bench.peers(...XMCP)
+  symlinkSync(join(installed, "node_modules"), join(root, "node_modules"), "junction")
+  copyFileSync(join(installed, "package.json"), join(root, "package.json"))
   bench.write(
     root,
     "xmcp.config.ts",
@@ -91,16 +137,23 @@ export const xmcp = async (bench: Workbench): Promise<string> => {
     "tsconfig.json",
     '{"compilerOptions":{"target":"es2022","moduleResolution":"bundler","module":"esnext","skipLibCheck":true},"include":["src"]}'
   )
-  bench.write(
-    root,
-    "src/tools/lookup.ts",
-    `import * as z from "zod"
+  for (const n of numbers(tools)) {
+    bench.write(
+      root,
+      `src/tools/lookup-${n}.ts`,
+      `import * as z from "zod"
 export const schema = ${ZOD_INPUT}
 export const outputSchema = { text: z.string() }
-export const metadata = { name: "lookup_0", description: "Look up city 0" }
+export const metadata = { name: "lookup_${n}", description: "Look up city ${n}" }
 export default ${ZOD_HANDLER}
 `
-  )
+    )
+  }
+  return root
+}
+
+export const xmcp = async (bench: Workbench): Promise<string> => {
+  const root = await xmcpProject(bench, 1)
   await execa("xmcp", ["build"], { cwd: root, preferLocal: true })
   return join(root, "dist/stdio.js")
 }

@@ -2,6 +2,7 @@ import { execa } from "execa"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { createInterface } from "node:readline"
+import { load } from "./measure.ts"
 
 type Result = Readonly<Record<string, unknown>>
 
@@ -49,4 +50,16 @@ export const connect = async (file: string): Promise<StdioClient> => {
       return exited
     }
   }
+}
+
+/** The rate of `tools/call` on a new process. */
+export const callsPerSecond = async (
+  file: string,
+  count: number,
+  params: object
+): Promise<number> => {
+  const client = await connect(file)
+  const { perSecond } = await load(count, () => client.request("tools/call", params))
+  await client.close()
+  return perSecond
 }

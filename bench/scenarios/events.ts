@@ -1,127 +1,189 @@
 import { Record } from "effect"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { join } from "node:path"
 import { createInterface } from "node:readline"
-import { interleave, median, type Row, rows, time } from "../measure.ts"
-import { type Scenario, SDK, type Workbench } from "../Workbench.ts"
+import type { Readable } from "node:stream"
+import { eventServers, now } from "../eventServers.ts"
+import { type HttpServer, stateless, withServer } from "../httpClient.ts"
+import { withLoopback } from "../loopback.ts"
+import { column, interleave, load, median, type Row, rows, time } from "../measure.ts"
+import type { Scenario } from "../Workbench.ts"
 
-/** The monotonic clock is the machine's, so two processes can compare it. */
-const NOW = "Number(process.hrtime.bigint()) / 1e6"
-const now = (): number => Number(process.hrtime.bigint()) / 1e6
-
-const OUR_TOOL = `import { Effect, Schema } from "effect"
-import { Tool } from "effect/ai"
-import { McpToolkit } from "#kit"
-import { ticked } from "../events/ticked.ts"
-
-export const publish = McpToolkit.handler(
-  Tool.make("publish", { description: "Publish", parameters: Schema.Struct({ count: Schema.Int }) }),
-  Effect.fnUntraced(function* ({ count }) {
-    for (let n = 0; n < count; n++) yield* ticked.publish({ at: ${NOW} })
-  })
-)
-`
-
-const SDK_SERVER = `import { McpServer } from "@modelcontextprotocol/server"
-import { EventsExtension } from "@modelcontextprotocol/server/ext/events"
-import { serveStdio } from "@modelcontextprotocol/server/stdio"
-import * as z from "zod"
-
-const events = new EventsExtension({ emitBuffer: { maxEvents: 10_000 } })
-const ticked = events.registerEvent("ticked", { emitOnly: true, replay: true, payloadSchema: z.object({ at: z.number() }) })
-serveStdio(() => {
-  const server = new McpServer({ name: "peer", version: "1.0.0" }, { extensions: [events] })
-  server.registerTool("publish", { inputSchema: z.object({ count: z.number() }) }, async ({ count }) => {
-    for (let n = 0; n < count; n++) await ticked.emit({ data: { at: ${NOW} } })
-    return { content: [] }
-  })
-  return server
-})
-`
-
-const ours = async (bench: Workbench): Promise<string> => {
-  const root = await bench.project("--template", "empty", "--with", "events")
-  await bench.cli(["add-event", "ticked", "--payload", "at:number", "--no-verify"], root)
-  bench.write(root, "src/tools/publish.ts", OUR_TOOL)
-  bench.write(root, "src/tools/index.ts", 'export { publish } from "./publish.ts"\n')
-  await bench.build(root)
-  return join(root, "dist/main.js")
-}
-
-const _meta = {
-  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-  "io.modelcontextprotocol/clientCapabilities": {}
-}
-const DELIVERIES = 20_000
 const BURST = 500
+const EVENT = { name: "ticked" }
+const publishing = (count: number) =>
+  stateless("tools/call", { name: "publish", arguments: { count } })
 
-/** Holds `subscribers` streams over stdio. A gap or an error fails the run. */
-const measure = async (file: string, subscribers: number) => {
-  const child = spawn(process.execPath, [file], { stdio: ["pipe", "pipe", "ignore"] })
-  const exited = once(child, "exit")
-  const lines = createInterface({ input: child.stdout })
-  let id = 0
-  const send = (method: string, params: object) =>
-    child.stdin.write(
-      `${JSON.stringify({ jsonrpc: "2.0", id: ++id, method, params: { ...params, _meta } })}\n`
-    )
-  /** Waits for `count` notifications of a type, and gives the age of the last one's event. */
-  const receive = (type: string, count: number) =>
-    new Promise<number>((resolve, reject) => {
+/** Counts what arrives. A gap or an error ends the benchmark. */
+class Inbox {
+  #waiting: { type: string; left: number; resolve: (at: number) => void } | undefined
+
+  /** Waits for `count` messages of a type, and gives the age of the last one's event. */
+  expect(type: string, count: number): Promise<number> {
+    return new Promise((resolve, reject) => {
       const timer = setTimeout(
-        () => reject(new Error(`${file}: ${count} × ${type} missing`)),
+        () => reject(new Error(`${count} × ${type} missing`)),
         60_000
       ).unref()
-      const onLine = (line: string): void => {
-        const { error, method, params } = JSON.parse(line)
-        if (error || params?.truncated) reject(new Error(line))
-        if (method !== `notifications/events/${type}` || --count > 0) return
+      const settle = (at: number): void => {
         clearTimeout(timer)
-        lines.off("line", onLine)
-        resolve(now() - params.data?.at)
+        resolve(now() - at)
       }
-      lines.on("line", onLine)
+      this.#waiting = { type, left: count, resolve: settle }
     })
-  const publish = (count: number): Promise<number> => {
-    send("tools/call", { name: "publish", arguments: { count } })
-    return receive("event", count * subscribers)
   }
 
+  add(type: string, at: number): void {
+    if (type === this.#waiting?.type && --this.#waiting.left === 0) this.#waiting.resolve(at)
+  }
+
+  /** Takes the notifications in JSON lines, or in server-sent events. */
+  read(input: Readable): void {
+    createInterface({ input })
+      .on("error", () => {})
+      .on("line", (line) => {
+        if (!line.endsWith("}")) return
+        const { error, method = "", params } = JSON.parse(line.slice(line.indexOf("{")))
+        if (error || params?.truncated) throw new Error(line)
+        this.add(method.replace("notifications/events/", ""), params?.data?.at)
+      })
+  }
+}
+
+interface Sample {
+  readonly latency: number
+  readonly rate: number
+}
+
+const deliver = async (
+  inbox: Inbox,
+  subscribers: number,
+  deliveries: number,
+  send: (count: number) => unknown
+): Promise<Sample> => {
+  const publish = async (count: number): Promise<number> =>
+    (await Promise.all([inbox.expect("event", count * subscribers), send(count)]))[0]
+  const latencies: Array<number> = []
+  for (let n = 0; n < (subscribers === 1 ? 200 : 10); n++) latencies.push(await publish(1))
+  const millis = await time(async () => {
+    for (let left = deliveries / subscribers; left > 0; left -= BURST) {
+      await publish(Math.min(left, BURST))
+    }
+  })
+  return { latency: median(latencies), rate: deliveries / (millis / 1000) }
+}
+
+const overStdio = async (file: string, subscribers: number): Promise<Sample> => {
+  const child = spawn(process.execPath, [file], { stdio: ["pipe", "pipe", "ignore"] })
+  const exited = once(child, "exit")
+  const inbox = new Inbox()
+  inbox.read(child.stdout)
+  let id = 0
+  const send = ({ body }: { readonly body: object }) =>
+    child.stdin.write(`${JSON.stringify({ ...body, id: ++id })}\n`)
   try {
-    for (let n = 0; n < subscribers; n++) send("events/stream", { name: "ticked" })
-    await receive("active", subscribers)
-    const latencies: Array<number> = []
-    for (let n = 0; n < (subscribers === 1 ? 200 : 10); n++) latencies.push(await publish(1))
-    const total = DELIVERIES / subscribers
-    const millis = await time(async () => {
-      for (let left = total; left > 0; left -= BURST) await publish(Math.min(left, BURST))
-    })
-    return { latency: median(latencies), rate: DELIVERIES / (millis / 1000) }
+    for (let n = 0; n < subscribers; n++) send(stateless("events/stream", EVENT))
+    await inbox.expect("active", subscribers)
+    return await deliver(inbox, subscribers, 20_000, (count) => send(publishing(count)))
   } finally {
+    child.stdout.destroy()
     child.kill()
     await exited
   }
 }
 
-export const events: Scenario = async (bench) => {
-  const files = {
-    ours: await ours(bench),
-    SDK: bench.write(await bench.peers(...SDK), "events.js", SDK_SERVER)
+const publishOn = (server: HttpServer) => (count: number) =>
+  server.post(publishing(count), '"content":[]')
+
+const settings = (origin: string, store: string) => ({
+  MCP_WEBHOOK_EXEMPT_ORIGINS: origin,
+  MCP_WEBHOOK_STORE: store
+})
+const NO_WEBHOOKS = settings("http://127.0.0.1", "memory")
+
+const overHttp = (file: string, subscribers: number): Promise<Sample> =>
+  withServer(
+    file,
+    async (server) => {
+      const inbox = new Inbox()
+      const active = inbox.expect("active", subscribers)
+      for (let n = 0; n < subscribers; n++) {
+        inbox.read(await server.open(stateless("events/stream", EVENT)))
+      }
+      await active
+      return deliver(inbox, subscribers, 20_000, publishOn(server))
+    },
+    NO_WEBHOOKS
+  )
+
+const byWebhook = (file: string, subscribers: number, store: string): Promise<Sample> => {
+  const inbox = new Inbox()
+  const receive = (body: string): object => {
+    const { challenge, data, type = "event" } = JSON.parse(body)
+    inbox.add(type, data?.at)
+    return { challenge }
   }
-  const results: Array<Row> = []
-  for (const subscribers of [1, 1000]) {
-    const samples = await interleave(
+  const secret = `whsec_${"A".repeat(32)}`
+  return withLoopback(receive, (origin) =>
+    withServer(
+      file,
+      async (server) => {
+        for (let n = 0; n < subscribers; n++) {
+          const delivery = { mode: "webhook", url: `${origin}/${n}`, secret }
+          await server.post(stateless("events/subscribe", { ...EVENT, delivery }), "refreshBefore")
+        }
+        return deliver(inbox, subscribers, 2000, publishOn(server))
+      },
+      settings(origin, store)
+    )
+  )
+}
+
+/** Polls a second that each bring `size` events. */
+const byPolling = (file: string, size: number): Promise<number> =>
+  withServer(
+    file,
+    async (server) => {
+      const first = await server.post(stateless("events/poll", EVENT), '"cursor"')
+      const { cursor } = JSON.parse(first).result
+      await publishOn(server)(size)
+      const poll = stateless("events/poll", { ...EVENT, cursor, maxEvents: size })
+      const { events } = JSON.parse(await server.post(poll, '"at"')).result
+      if (events.length !== size) throw new Error(`${file} gave ${events.length} of ${size} events`)
+      return (await load(3000, () => server.post(poll, '"at"'))).perSecond
+    },
+    NO_WEBHOOKS
+  )
+
+export const events: Scenario = async (bench) => {
+  const { http, stdio } = await eventServers(bench)
+  const turns = <A>(files: typeof http, run: (file: string) => Promise<A>) =>
+    interleave(
       3,
-      Record.map(files, (file) => () => measure(file, subscribers))
+      Record.map(files, (file) => () => run(file))
     )
-    const column = (key: "latency" | "rate") =>
-      Record.map(samples, (all) => all.map((it) => it[key]))
-    const who = subscribers === 1 ? "1 stream" : "1,000 streams"
-    results.push(
-      ...rows(`Publish to last delivery, stdio, ${who}`, "ms", column("latency")),
-      ...rows(`Events delivered, stdio, ${who}`, "/s", column("rate"))
-    )
+  const results: Array<Row> = []
+  const compare = async (
+    label: string,
+    files: typeof http,
+    sizes: ReadonlyArray<number>,
+    run: (file: string, subscribers: number) => Promise<Sample>
+  ): Promise<void> => {
+    for (const subscribers of sizes) {
+      const samples = await turns(files, (file) => run(file, subscribers))
+      const who = `${label}, ${subscribers.toLocaleString("en")} subscribed`
+      results.push(
+        ...rows(`Publish to last delivery, ${who}`, "ms", column(samples, "latency")),
+        ...rows(`Events delivered, ${who}`, "/s", column(samples, "rate"))
+      )
+    }
+  }
+  await compare("stdio", stdio, [1, 1000], overStdio)
+  await compare("HTTP stream", http, [1, 100], overHttp)
+  await compare("webhook", http, [1, 100], (file, count) => byWebhook(file, count, bench.folder()))
+  for (const size of [1, 100]) {
+    const samples = await turns(http, (file) => byPolling(file, size))
+    results.push(...rows(`Polls over HTTP, ${size} in each`, "/s", samples))
   }
   return results
 }

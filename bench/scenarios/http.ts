@@ -1,117 +1,107 @@
 import { Record } from "effect"
 import { join } from "node:path"
-import { IN_FLIGHT, type Message, startServer } from "../httpClient.ts"
-import { interleave, type Row, rows } from "../measure.ts"
+import { type HttpServer, type Message, stateless, withServer } from "../httpClient.ts"
+import { column, IN_FLIGHT, interleave, load, type Row, rows } from "../measure.ts"
 import * as servers from "../servers.ts"
-import { type Scenario, SDK, type Workbench } from "../Workbench.ts"
+import type { Scenario, Workbench } from "../Workbench.ts"
 
-const message = (method: string, params: object, rest: Omit<Message, "body">): Message => ({
-  body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
-  ...rest
-})
+type Call = () => Promise<unknown>
 
-const CALL = message(
-  "tools/call",
-  {
-    name: "lookup_0",
-    arguments: { city: "Lisbon", limit: 5 },
-    _meta: {
-      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-      "io.modelcontextprotocol/clientCapabilities": {}
+const RESULT = '"structuredContent":{"text":"'
+const lookup = (city: string) => ({ name: "lookup_0", arguments: { city, limit: 5 } })
+
+const INITIALIZE: Message = {
+  body: {
+    jsonrpc: "2.0",
+    id: 0,
+    method: "initialize",
+    params: {
+      protocolVersion: "2025-11-25",
+      capabilities: {},
+      clientInfo: { name: "bench", version: "1" }
     }
-  },
-  {
-    headers: {
-      "mcp-protocol-version": "2026-07-28",
-      "mcp-method": "tools/call",
-      "mcp-name": "lookup_0"
-    },
-    expected: '"structuredContent":{"text":"Lisbon"}'
   }
-)
-
-const INITIALIZE = message(
-  "initialize",
-  { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } },
-  { headers: {}, expected: '"serverInfo"' }
-)
-
-const ours = async (bench: Workbench): Promise<string> => {
-  const root = join(await servers.ours(bench, 1), "../..")
-  await bench.cli(["add-feature", "http", "--no-verify"], root)
-  await bench.build(root)
-  return join(root, "dist/http.js")
 }
 
-/** The SDK checks no token and logs nothing; ours does both, and counts the rate. */
-const sdk = async (bench: Workbench): Promise<string> =>
-  bench.write(
-    await bench.peers(...SDK, "@modelcontextprotocol/node@2.1.2"),
-    "http.js",
-    `import { toNodeHandler } from "@modelcontextprotocol/node"
-import { createMcpHandler, McpServer } from "@modelcontextprotocol/server"
-import { createServer } from "node:http"
-import * as z from "zod"
-
-const lookup = {
-  description: "Look up city 0",
-  inputSchema: z.object({ city: z.string(), limit: z.number().int().optional() }),
-  outputSchema: z.object({ text: z.string() })
+const statelessCall = (server: HttpServer, city: string): Call => {
+  const message = stateless("tools/call", lookup(city))
+  return () => server.post(message, RESULT)
 }
-const handler = createMcpHandler(() => {
-  const server = new McpServer({ name: "peer", version: "1.0.0" })
-  server.registerTool("lookup_0", lookup, async ({ city: text }) => ({
-    content: [{ type: "text", text: JSON.stringify({ text }) }],
-    structuredContent: { text }
-  }))
-  return server
-})
-const http = createServer(toNodeHandler(handler)).listen(0, "127.0.0.1", () =>
-  console.error(\`http://127.0.0.1:\${http.address().port}/mcp\`)
-)
-`
-  )
+
+const sessionCall = async (server: HttpServer): Promise<Call> => {
+  const opened = (await server.open(INITIALIZE)).resume()
+  const headers = {
+    "mcp-protocol-version": "2025-11-25",
+    "mcp-session-id": String(opened.headers["mcp-session-id"])
+  }
+  await server.post({ headers, body: { jsonrpc: "2.0", method: "notifications/initialized" } }, "")
+  let id = 0
+  const params = lookup("Lisbon")
+  return () =>
+    server.post(
+      { headers, body: { jsonrpc: "2.0", id: ++id, method: "tools/call", params } },
+      RESULT
+    )
+}
+
+const ourServer = async (bench: Workbench): Promise<string> =>
+  join(await servers.ours(bench, 1, "--with", "http"), "../http.js")
+
+const compareCalls = async (running: Readonly<Record<"ours" | "SDK", HttpServer>>) => {
+  const compare = async (label: string, count: number, calls: Record<"ours" | "SDK", Call>) => {
+    const samples = await interleave(
+      7,
+      Record.map(calls, (call) => () => load(count, call))
+    )
+    const measure = `Calls over HTTP, ${IN_FLIGHT} in flight, ${label}`
+    return [
+      ...rows(measure, "/s", column(samples, "perSecond")),
+      ...rows(`${measure}: p99`, "ms", column(samples, "p99"))
+    ]
+  }
+  const calling = (city: string) => Record.map(running, (server) => statelessCall(server, city))
+  return [
+    ...(await compare("small", 4000, calling("Lisbon"))),
+    ...(await compare("100 kB", 300, calling("x".repeat(100_000)))),
+    ...(await compare("in a session", 4000, {
+      ours: await sessionCall(running.ours),
+      SDK: await sessionCall(running.SDK)
+    }))
+  ]
+}
 
 export const http: Scenario = async (bench) => {
-  const running = {
-    ours: await startServer(await ours(bench)),
-    SDK: await startServer(await sdk(bench))
+  const files = { ours: await ourServer(bench), SDK: await servers.sdkHttp(bench) }
+  const firstCall = (file: string) => () => {
+    const start = performance.now()
+    return withServer(file, async (server) => {
+      await statelessCall(server, "Lisbon")()
+      return performance.now() - start
+    })
   }
-  try {
-    const samples = await interleave(
-      5,
-      Record.map(running, (server) => () => server.load(CALL, 4000))
-    )
-    const column = (key: "perSecond" | "p99") =>
-      Record.map(samples, (all) => all.map((sample) => sample[key]))
-    return [
-      ...rows(`Calls over HTTP, ${IN_FLIGHT} in flight`, "/s", column("perSecond")),
-      ...rows(`Calls over HTTP, ${IN_FLIGHT} in flight, p99`, "ms", column("p99"))
-    ]
-  } finally {
-    await Promise.all([running.ours.stop(), running.SDK.stop()])
-  }
+  return [
+    ...rows(
+      "Spawn to first call over HTTP",
+      "ms",
+      await interleave(9, Record.map(files, firstCall))
+    ),
+    ...(await withServer(files.ours, (ours) =>
+      withServer(files.SDK, (SDK) => compareCalls({ ours, SDK }))
+    ))
+  ]
 }
 
-export const httpMemory: Scenario = async (bench) => {
-  const server = await startServer(await ours(bench))
-  const result: Array<Row> = []
-  const grow = async (
-    what: string,
-    sent: Message,
-    totals: ReadonlyArray<number>
-  ): Promise<void> => {
-    for (const [index, total] of totals.entries()) {
-      await server.load(sent, total - (totals[index - 1] ?? 0))
-      const measure = `Heap of the HTTP server after ${total.toLocaleString("en")} ${what}`
-      result.push({ measure, unit: "MB", ours: await server.heapMegabytes() })
+export const httpMemory: Scenario = async (bench) =>
+  withServer(await ourServer(bench), async (server) => {
+    const result: Array<Row> = []
+    const grow = async (what: string, call: Call, totals: ReadonlyArray<number>): Promise<void> => {
+      for (const [index, total] of totals.entries()) {
+        await load(total - (totals[index - 1] ?? 0), call)
+        const measure = `Heap of the HTTP server after ${total.toLocaleString("en")} ${what}`
+        result.push({ measure, unit: "MB", ours: await server.heapMegabytes() })
+      }
     }
-  }
-  try {
-    await grow("calls", CALL, [10_000, 100_000])
-    await grow("abandoned sessions", INITIALIZE, [5000, 20_000])
+    await grow("calls", statelessCall(server, "Lisbon"), [10_000, 100_000])
+    await grow("abandoned sessions", () => server.post(INITIALIZE, '"serverInfo"'), [5000, 20_000])
     return result
-  } finally {
-    await server.stop()
-  }
-}
+  })

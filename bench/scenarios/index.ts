@@ -1,9 +1,10 @@
 // One line a scenario.
+export { connect } from "./connect.ts"
 export { create } from "./create.ts"
 export { events } from "./events.ts"
 export { grow } from "./grow.ts"
 export { http, httpMemory } from "./http.ts"
-export { openapi } from "./openapi.ts"
+export { openapi, openapiCalls } from "./openapi.ts"
 export { shipping } from "./shipping.ts"
 export { calls, startup } from "./stdio.ts"
 export { surfaces } from "./surfaces.ts"

@@ -1,8 +1,12 @@
-import { readFileSync } from "node:fs"
-import { pathToFileURL } from "node:url"
+import { Record } from "effect"
 import { execa } from "execa"
-import { type Row, rows, time } from "../measure.ts"
-import type { Scenario } from "../Workbench.ts"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { pathToFileURL } from "node:url"
+import { withLoopback } from "../loopback.ts"
+import { column, IN_FLIGHT, interleave, type Row, rows, time } from "../measure.ts"
+import { callsPerSecond } from "../stdioClient.ts"
+import type { Scenario, Workbench } from "../Workbench.ts"
 
 /** Five operations and two schemas for each kind of item. */
 const describeApi = (operations: number): object => {
@@ -53,38 +57,74 @@ const describeApi = (operations: number): object => {
   }
 }
 
+const CALLS = 3000
+const PEER = "openapi-mcp-generator"
+
 const REPORT_MEMORY = `import { writeFileSync } from "node:fs"
 process.on("exit", () => writeFileSync("peak-memory", String(process.resourceUsage().maxRSS)))`
 
+/** The arguments of Node that import a description of this size, for each contender. */
+const commands = async (bench: Workbench, operations: number, baseUrl: string) => {
+  const file = bench.write(bench.folder(), "api.json", JSON.stringify(describeApi(operations)))
+  const peer = join(await bench.peers(`${PEER}@4.0.1`), "node_modules/.bin", PEER)
+  const flags = ["--name", "items", "--all", "--no-verify", "--base-url", baseUrl]
+  return {
+    ours: [bench.bin, "add-openapi", file, ...flags],
+    [PEER]: [peer, "--input", file, "--output", "server", "--base-url", baseUrl]
+  }
+}
+
 export const openapi: Scenario = async (bench) => {
-  const folder = bench.folder()
-  const preload = pathToFileURL(bench.write(folder, "memory.mjs", REPORT_MEMORY)).href
+  const preload = pathToFileURL(bench.write(bench.folder(), "memory.mjs", REPORT_MEMORY)).href
+  const run = (args: ReadonlyArray<string>) => async () => {
+    const cwd = await bench.project("--template", "empty")
+    const millis = await time(() =>
+      execa(process.execPath, ["--import", preload, ...args], { cwd })
+    )
+    return { millis, megabytes: Number(readFileSync(join(cwd, "peak-memory"), "utf8")) / 1024 }
+  }
   const results: Array<Row> = []
-  for (const operations of [250, 1000, 2500]) {
-    const file = bench.write(folder, `${operations}.json`, JSON.stringify(describeApi(operations)))
-    const args = [
-      "--import",
-      preload,
-      bench.bin,
-      "add-openapi",
-      file,
-      "--name",
-      "items",
-      "--all",
-      "--no-verify"
-    ]
-    const millis: Array<number> = []
-    const megabytes: Array<number> = []
-    for (let round = 0; round < 3; round++) {
-      const cwd = await bench.project("--template", "empty")
-      millis.push(await time(() => execa(process.execPath, args, { cwd })))
-      megabytes.push(Number(readFileSync(`${cwd}/peak-memory`, "utf8")) / 1024)
-    }
+  for (const operations of [25, 250, 2500]) {
+    const samples = await interleave(
+      3,
+      Record.map(await commands(bench, operations, "https://items.example"), run)
+    )
     const measure = `add-openapi --no-verify, ${operations} operations`
     results.push(
-      ...rows(measure, "ms", { ours: millis }),
-      ...rows(`${measure}: peak memory`, "MB", { ours: megabytes })
+      ...rows(measure, "ms", column(samples, "millis")),
+      ...rows(`${measure}: peak memory`, "MB", column(samples, "megabytes"))
     )
   }
   return results
+}
+
+/** The servers that both generators write, calling a mock of the API. */
+export const openapiCalls: Scenario = (bench) => {
+  let received = 0
+  return withLoopback(
+    () => ({ id: String(++received), title: "An item" }),
+    async (origin) => {
+      const args = await commands(bench, 25, origin)
+      const root = await bench.project("--template", "empty")
+      await execa(process.execPath, args.ours, { cwd: root })
+      await bench.build(root)
+      const peerRoot = join(bench.folder(), "server")
+      await execa(process.execPath, args[PEER], { cwd: join(peerRoot, "..") })
+      await execa("npm", ["install"], { cwd: peerRoot })
+      await bench.build(peerRoot)
+
+      const calling = (file: string, name: string) => async () => {
+        received = 0
+        const rate = await callsPerSecond(file, CALLS, { name, arguments: { id: "1" } })
+        // The peer reports a failed request as an ordinary result.
+        if (received !== CALLS) throw new Error(`${file} sent ${received} of ${CALLS} requests`)
+        return rate
+      }
+      const samples = await interleave(3, {
+        ours: calling(join(root, "dist/main.js"), "get_item0"),
+        [PEER]: calling(join(peerRoot, "build/index.js"), "getItem0")
+      })
+      return rows(`Calls of an imported operation, stdio, ${IN_FLIGHT} in flight`, "/s", samples)
+    }
+  )
 }

@@ -1,13 +1,10 @@
 import { Record } from "effect"
-import { interleave, type Row, rows, time } from "../measure.ts"
+import { column, IN_FLIGHT, interleave, type Row, rows } from "../measure.ts"
 import * as servers from "../servers.ts"
-import { connect } from "../stdioClient.ts"
+import { callsPerSecond, connect } from "../stdioClient.ts"
 import type { Scenario } from "../Workbench.ts"
 
-type Files = { readonly ours: string } & Readonly<Record<string, string>>
-
 const CALLS = 20_000
-const IN_FLIGHT = 32
 
 const start = async (file: string) => {
   const begin = performance.now()
@@ -18,35 +15,19 @@ const start = async (file: string) => {
   return sample
 }
 
-const compareStarts = async (
+const compareStarts = async <Peer extends string>(
   label: string,
   rounds: number,
-  files: Files
+  files: Readonly<Record<"ours" | Peer, string>>
 ): Promise<ReadonlyArray<Row>> => {
   const samples = await interleave(
     rounds,
     Record.map(files, (file) => () => start(file))
   )
-  const column = (key: "millis" | "megabytes") => ({
-    ours: [],
-    ...Record.map(samples, (all) => all.map((sample) => sample[key]))
-  })
   return [
-    ...rows(`Spawn to first tools/list, ${label}`, "ms", column("millis")),
-    ...rows(`Memory after start, ${label}`, "MB", column("megabytes"))
+    ...rows(`Spawn to first tools/list, ${label}`, "ms", column(samples, "millis")),
+    ...rows(`Memory after start, ${label}`, "MB", column(samples, "megabytes"))
   ]
-}
-
-const callsPerSecond = async (file: string, city: string, calls: number): Promise<number> => {
-  const client = await connect(file)
-  let left = calls
-  const worker = async (): Promise<void> => {
-    while (left-- > 0)
-      await client.request("tools/call", { name: "lookup_0", arguments: { city, limit: 5 } })
-  }
-  const millis = await time(() => Promise.all(Array.from({ length: IN_FLIGHT }, worker)))
-  await client.close()
-  return calls / (millis / 1000)
 }
 
 export const startup: Scenario = async (bench) => [
@@ -71,7 +52,11 @@ export const calls: Scenario = async (bench) => {
       "/s",
       await interleave(
         5,
-        Record.map(files, (file) => () => callsPerSecond(file, city, count))
+        Record.map(
+          files,
+          (file) => () =>
+            callsPerSecond(file, count, { name: "lookup_0", arguments: { city, limit: 5 } })
+        )
       )
     )
   return [

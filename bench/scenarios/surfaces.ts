@@ -1,100 +1,54 @@
 import { execa } from "execa"
-import { Agent, request } from "node:http"
 import { join } from "node:path"
-import { text } from "node:stream/consumers"
-import { startHttp } from "../../test/support/http.ts"
-import { interleave, rows, time } from "../measure.ts"
+import { type Message, stateless, withServer } from "../httpClient.ts"
+import { column, interleave, load, type Row, rows, time } from "../measure.ts"
+import * as servers from "../servers.ts"
 import type { Scenario } from "../Workbench.ts"
 
-const CALLS = 3000
-const IN_FLIGHT = 16
-const TOOL = "current_time"
-const ARGS = { timeZone: "Asia/Tokyo" }
+const TOOL = "lookup_0"
+const SIZES = [
+  { label: "small", city: "Lisbon", count: 4000 },
+  { label: "100 kB", city: "x".repeat(100_000), count: 300 }
+]
 
-interface Call {
-  readonly path: string
-  readonly headers?: Record<string, string>
-  readonly body: unknown
-}
-
-const REST: Call = { path: `/api/tools/${TOOL}`, body: ARGS }
-const RPC: Call = {
-  path: "/rpc",
-  body: { _tag: "Request", id: 1, tag: TOOL, payload: ARGS, headers: [] }
-}
-const MCP: Call = {
-  path: "/mcp",
-  headers: {
-    accept: "application/json, text/event-stream",
-    "mcp-protocol-version": "2026-07-28",
-    "mcp-method": "tools/call",
-    "mcp-name": TOOL
-  },
-  body: {
-    jsonrpc: "2.0",
-    id: 1,
-    method: "tools/call",
-    params: {
-      name: TOOL,
-      arguments: ARGS,
-      _meta: {
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {}
-      }
-    }
-  }
-}
-
-const callsPerSecond = async (server: { url: string; token: string }, call: Call) => {
-  const agent = new Agent({ keepAlive: true })
-  const headers = {
-    authorization: `Bearer ${server.token}`,
-    "content-type": "application/json",
-    ...call.headers
-  }
-  const send = () =>
-    new Promise<string>((resolve, reject) => {
-      const options = { method: "POST", agent, headers }
-      request(new URL(call.path, server.url), options, (response) => resolve(text(response)))
-        .on("error", reject)
-        .end(JSON.stringify(call.body))
-    })
-  let left = CALLS
-  const worker = async (): Promise<void> => {
-    while (left-- > 0) {
-      const reply = await send()
-      if (!reply.includes("+09:00")) throw new Error(`${call.path} answered ${reply}`)
-    }
-  }
-  const millis = await time(() => Promise.all(Array.from({ length: IN_FLIGHT }, worker)))
-  agent.destroy()
-  return CALLS / (millis / 1000)
-}
-
-/** The starter's tool on each surface. The peer is the same server's /mcp, or Node doing nothing. */
+/** No peer serves a tool in these ways, so they stand beside our own /mcp and a Node that does nothing. */
 export const surfaces: Scenario = async (bench) => {
-  const root = await bench.project("--with", "rest,rpc,cli")
-  await bench.build(root)
+  const results: Array<Row> = []
+  const build = async (tools: number): Promise<string> =>
+    join(await servers.ours(bench, tools, "--with", "rest,rpc,cli"), "..")
+  const small = await build(1)
   const node =
     (...args: Array<string>) =>
     () =>
-      time(() => execa(process.execPath, args, { cwd: root }))
-  const commands = await interleave(11, {
-    ours: node("dist/cli.js", TOOL, "--time-zone", ARGS.timeZone),
-    "empty Node process": node("--eval", "")
+      time(() => execa(process.execPath, args))
+
+  for (const [label, dist] of Object.entries({ "1 tool": small, "500 tools": await build(500) })) {
+    const samples = await interleave(11, {
+      ours: node(join(dist, "cli.js"), TOOL, "--city", "Lisbon"),
+      "empty Node process": node("--eval", "")
+    })
+    results.push(...rows(`One call from the command line, ${label}`, "ms", samples))
+  }
+
+  await withServer(join(small, "http.js"), async (server) => {
+    for (const { city, count, label } of SIZES) {
+      const send = (message: Message) => () =>
+        load(count, () => server.post(message, `{"text":"${city.slice(0, 6)}`))
+      const payload = { city }
+      const samples = await interleave(3, {
+        rest: send({ path: `/api/tools/${TOOL}`, body: payload }),
+        rpc: send({
+          path: "/rpc",
+          body: { _tag: "Request", id: 1, tag: TOOL, payload, headers: [] }
+        }),
+        mcp: send(stateless("tools/call", { name: TOOL, arguments: payload }))
+      })
+      const { mcp, rest, rpc } = column(samples, "perSecond")
+      results.push(
+        ...rows(`REST calls, ${label}`, "/s", { ours: rest, "our /mcp": mcp }),
+        ...rows(`RPC calls, ${label}`, "/s", { ours: rpc, "our /mcp": mcp })
+      )
+    }
   })
-
-  const env = { MCP_RATE_LIMIT: "0", MCP_LOG_LEVEL: "warn" }
-  const server = await startHttp(join(root, "dist/http.js"), env)
-  const { mcp, rest, rpc } = await interleave(3, {
-    rest: () => callsPerSecond(server, REST),
-    rpc: () => callsPerSecond(server, RPC),
-    mcp: () => callsPerSecond(server, MCP)
-  }).finally(server.stop)
-
-  return [
-    ...rows("One call from the command line", "ms", commands),
-    ...rows("REST calls", "/s", { ours: rest, "our /mcp": mcp }),
-    ...rows("RPC calls", "/s", { ours: rpc, "our /mcp": mcp })
-  ]
+  return results
 }

@@ -1,35 +1,33 @@
-import { readFileSync } from "node:fs"
-import { join } from "node:path"
-import { interleave, rows, time } from "../measure.ts"
-import type { Scenario, Workbench } from "../Workbench.ts"
+import { interleave, type Row, rows } from "../measure.ts"
+import * as servers from "../servers.ts"
+import type { Scenario } from "../Workbench.ts"
 
-const TOOLS = 500
-
-/** A project with the starter's tool served under many names. */
-const large = async (bench: Workbench): Promise<string> => {
-  const root = await bench.project()
-  const source = readFileSync(join(root, "src/tools/current-time.ts"), "utf8")
-  const lines = Array.from({ length: TOOLS }, (_, index) => {
-    bench.write(
-      root,
-      `src/tools/tool-${index}.ts`,
-      source.replaceAll('"current_time"', `"tool_${index}"`)
-    )
-    return `export { currentTime as tool${index} } from "./tool-${index}.ts"\n`
-  })
-  bench.write(root, "src/tools/index.ts", lines.join(""))
-  return root
-}
-
+/** The Inspector lists the tools on one revision; `verify` probes every revision and audits. */
 export const verify: Scenario = async (bench) => {
-  const measure = async (name: string, root: string) => {
-    await bench.build(root)
-    const ours = () =>
-      time(() => bench.cli(["verify", "--", process.execPath, "dist/main.js"], root))
-    return rows(`verify -- COMMAND, ${name}`, "ms", await interleave(5, { ours }))
+  const inspector = await bench.peerCommand(
+    "mcp-inspector",
+    "@modelcontextprotocol/inspector@2.19.0"
+  )
+  const cwd = bench.folder()
+  const results: Array<Row> = []
+  for (const [label, tools] of Object.entries({ "1 tool": 1, "500 tools": 500 })) {
+    const server = [process.execPath, await servers.ours(bench, tools)]
+    const compare = async (ours: ReadonlyArray<string>, peer: string) =>
+      rows(
+        `${ours[0]} -- COMMAND, ${label}`,
+        "ms",
+        await interleave(5, {
+          ours: () => bench.timed([...ours, "--", ...server], cwd),
+          Inspector: () => inspector(["--cli", ...server, "--method", ...peer.split(" ")], cwd)
+        })
+      )
+    results.push(
+      ...(await compare(["verify"], "tools/list --strict")),
+      ...(await compare(
+        ["call", "lookup_0", "city=Lisbon"],
+        "tools/call --tool-name lookup_0 --tool-arg city=Lisbon"
+      ))
+    )
   }
-  return [
-    ...(await measure("starter", await bench.project())),
-    ...(await measure(`${TOOLS} tools`, await large(bench)))
-  ]
+  return results
 }
