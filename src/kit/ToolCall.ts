@@ -2,6 +2,7 @@ import { Cause, Context, Data, Effect, ErrorReporter, Predicate, Schema } from "
 import { McpSchema, Tool } from "effect/ai"
 import { Caller } from "./Caller.ts"
 import type { Node } from "./jsonSchemaNodes.ts"
+import { nameFlaw } from "./nameFlaw.ts"
 import * as StrictInput from "./StrictInput.ts"
 import * as ToolJsonSchema from "./ToolJsonSchema.ts"
 
@@ -111,9 +112,8 @@ const pipeline = ({ handle, tool }: Handler, decode: StrictInput.Decoder<unknown
 
 /** Why a tool cannot be served as it is declared. Effect would serve most of these in silence. */
 const flawOf = (tool: Tool.Any, inputSchema: Node): string | undefined => {
-  if (!/^[\w.-]{1,128}$/.test(tool.name)) {
-    return "a name is 1 to 128 ASCII letters, digits, underscores, hyphens or dots"
-  }
+  const inName = nameFlaw(tool.name)
+  if (inName !== undefined) return inName
   if (tool.needsApproval) {
     return "an MCP server cannot enforce needsApproval. Annotate it Tool.Destructive, which makes clients ask"
   }

@@ -3,13 +3,14 @@ import { dirname, isAbsolute, parse, relative, sep } from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import { Effect, FileSystem, JsonPointer, Option, Predicate } from "effect"
 import type { HttpClient } from "effect/http"
+import { valueAt } from "../kit/json.ts"
 import { DOCUMENT_LIMITS, readDocument } from "../schema/document.ts"
 import { UserError } from "../UserError.ts"
 import { download, type DownloadOptions, showUrl } from "./download.ts"
-import { type JsonObject, pathOf, valueAt } from "./references.ts"
+import { type JsonObject, pathOf } from "./references.ts"
 import { mendSlips } from "./slips.ts"
 
-export const DESCRIPTION_LIMITS = { files: 5000, bytes: 2 * DOCUMENT_LIMITS.bytes }
+const DESCRIPTION_LIMITS = { files: 5000, bytes: 2 * DOCUMENT_LIMITS.bytes }
 
 export interface Loaded {
   readonly document: JsonObject

@@ -1,15 +1,7 @@
 import { JsonPointer, Predicate } from "effect"
+import { valueAt } from "../kit/json.ts"
 
 export type JsonObject = Record<string, unknown>
-
-export const valueAt = (root: unknown, path: ReadonlyArray<string>): unknown =>
-  path.reduce<unknown>(
-    (value, key) =>
-      Predicate.isObjectKeyword(value) && Object.hasOwn(value, key)
-        ? (value as JsonObject)[key]
-        : undefined,
-    root
-  )
 
 /** The path of a fragment. Real documents leave braces and spaces in it unescaped. */
 export const pathOf = (fragment: string): ReadonlyArray<string> =>

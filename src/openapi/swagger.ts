@@ -1,8 +1,9 @@
 /** Swagger 2.0 as OpenAPI 3.0. */
 import { Effect, Predicate, Struct } from "effect"
+import { valueAt } from "../kit/json.ts"
 import { UserError } from "../UserError.ts"
 import type { Endpoint } from "./endpoints.ts"
-import { type JsonObject, valueAt } from "./references.ts"
+import type { JsonObject } from "./references.ts"
 
 const styles = new Map([
   ["ssv", "spaceDelimited"],

@@ -1,5 +1,6 @@
 /** JSON Schema to shapes. A `$ref` stays a reference unless it has to be merged with something. */
 import { JsonPointer, Predicate } from "effect"
+import { valueAt } from "../kit/json.ts"
 import { intersect } from "./intersect.ts"
 import { readNotes, readTypes, readValues } from "./keywords.ts"
 import type { Context, Keywords } from "./keywords.ts"
@@ -64,13 +65,7 @@ export const makeReader = (report: (loosened: Loosened) => void, closeObjects: b
 
   const readRef = (ref: string, document: unknown, at: string): Shape => {
     const path = ref.startsWith("#") ? JsonPointer.parseUriFragment(ref) : undefined
-    const schema = path?.reduce<unknown>(
-      (node, key) =>
-        Predicate.isObjectKeyword(node) && Object.hasOwn(node, key)
-          ? Reflect.get(node, key)
-          : undefined,
-      document
-    )
+    const schema = path && valueAt(document, path)
     if (Predicate.isBoolean(schema)) return schema ? ANY : NEVER
     if (!Predicate.isObject(schema)) return giveUp(at, "$ref", `${ref} is not in this document`)
     const title = path?.at(-1) ?? (Predicate.isString(schema.title) ? schema.title : "Node")

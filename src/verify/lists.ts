@@ -1,11 +1,10 @@
 import { Data, Effect, Predicate } from "effect"
+import { EVENTS_EXTENSION } from "../kit/eventsExtension.ts"
 import { record } from "../kit/jsonSchemaNodes.ts"
 import type { Fields, Listed, McpConnection } from "../kit/testing/McpConnection.ts"
 import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { finding } from "./rules.ts"
 import type { Finding } from "./Report.ts"
-
-const EVENTS = "io.modelcontextprotocol/events"
 
 /**
  * Each list by its key in the result: its method, its capability and the field
@@ -21,7 +20,7 @@ export const lists = {
     id: "uriTemplate"
   },
   prompts: { noun: "prompt", method: "prompts/list", capability: "prompts", id: "name" },
-  events: { noun: "event", method: "events/list", capability: EVENTS, id: "name" }
+  events: { noun: "event", method: "events/list", capability: EVENTS_EXTENSION, id: "name" }
 } as const
 
 export type ListName = keyof typeof lists

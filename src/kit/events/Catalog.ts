@@ -1,5 +1,6 @@
 import { Cause, Effect } from "effect"
 import type { Node } from "../jsonSchemaNodes.ts"
+import { nameFlaw } from "../nameFlaw.ts"
 import { refuseRepeats } from "../refuseRepeats.ts"
 import * as StrictInput from "../StrictInput.ts"
 import { truncate } from "../ToolFailure.ts"
@@ -48,9 +49,8 @@ export const make = (events: McpEvent.Index): Catalog => {
 }
 
 const flawOf = ({ event, inputSchema, payloadSchema }: Served): string | undefined => {
-  if (!/^[\w.-]{1,128}$/.test(event.name)) {
-    return "a name is 1 to 128 ASCII letters, digits, underscores, hyphens or dots"
-  }
+  const inName = nameFlaw(event.name)
+  if (inName !== undefined) return inName
   if (inputSchema["type"] !== "object" || payloadSchema["type"] !== "object") {
     return "parameters and payload must each be a Schema.Struct with fields, or be left out"
   }

@@ -6,6 +6,7 @@ import { Effect, Layer, Option, Predicate, Schema, Stream } from "effect"
 import { type McpProtocol, McpServer } from "effect/ai"
 import { HttpEffect, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { Rpc, RpcGroup } from "effect/rpc"
+import { EVENTS_EXTENSION } from "../eventsExtension.ts"
 import type * as Surface from "../Surface.ts"
 import * as Catalog from "./Catalog.ts"
 import * as EventMethods from "./EventMethods.ts"
@@ -131,7 +132,7 @@ const adapt = (adapter: Adapter, catalog: Catalog.Catalog): Adapter => ({
   installHandlers: Effect.fnUntraced(function* (core, lifecycle, target: Target) {
     // Announced here and not in the server's options, which older revisions would announce too.
     const { serverInfo } = target.context
-    const extensions = { ...serverInfo.extensions, [Wire.EXTENSION_ID]: {} }
+    const extensions = { ...serverInfo.extensions, [EVENTS_EXTENSION]: {} }
     const context = { ...target.context, serverInfo: { ...serverInfo, extensions } }
     yield* adapter.installHandlers(core, lifecycle, { ...target, context })
     yield* target.install(adapter, Methods, handlersOf(yield* EventMethods.make(catalog), context))

@@ -3,8 +3,6 @@ import { Effect, Schema } from "effect"
 import { truncate } from "../ToolFailure.ts"
 import { ErrorObject, EventsError } from "./EventsError.ts"
 
-export const EXTENSION_ID = "io.modelcontextprotocol/events"
-
 const Fields = Schema.Record(Schema.String, Schema.Unknown)
 const Millis = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
 const Positive = Schema.Int.check(Schema.isGreaterThan(0))

@@ -1,4 +1,5 @@
 import { Effect, Predicate } from "effect"
+import { EVENTS_EXTENSION } from "../eventsExtension.ts"
 import type { Handshake, Listed, McpConnection, Options } from "./McpConnection.ts"
 import * as McpProcess from "./McpProcess.ts"
 import type { McpTestError } from "./McpTestError.ts"
@@ -29,7 +30,7 @@ export const served = (
     resources: capabilities["resources"] ? connection.listResources : none,
     resourceTemplates: capabilities["resources"] ? connection.listResourceTemplates : none,
     prompts: capabilities["prompts"] ? connection.listPrompts : none,
-    events: Predicate.hasProperty(capabilities["extensions"], "io.modelcontextprotocol/events")
+    events: Predicate.hasProperty(capabilities["extensions"], EVENTS_EXTENSION)
       ? connection.listAll("events/list", "events")
       : none
   })

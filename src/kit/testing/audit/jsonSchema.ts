@@ -1,5 +1,5 @@
 import { JsonPointer, Predicate } from "effect"
-import type { JsonObject } from "../../json.ts"
+import { type JsonObject, valueAt } from "../../json.ts"
 
 /** A schema inside another, with its place as a JSON Pointer fragment. */
 export interface Subschema {
@@ -48,17 +48,7 @@ export const subschemas = (root: JsonObject): ReadonlyArray<Subschema> => {
 export const resolve = (root: unknown, ref: string): unknown => {
   if (ref !== "#" && !ref.startsWith("#/")) return undefined
   try {
-    return decodeURIComponent(ref)
-      .split("/")
-      .slice(1)
-      .map(JsonPointer.unescapeToken)
-      .reduce(
-        (node, key) =>
-          Predicate.isObjectOrArray(node) && Object.hasOwn(node, key)
-            ? Reflect.get(node, key)
-            : undefined,
-        root
-      )
+    return valueAt(root, decodeURIComponent(ref).split("/").slice(1).map(JsonPointer.unescapeToken))
   } catch {
     return undefined
   }
