@@ -1,14 +1,11 @@
 import { Effect, Predicate } from "effect"
 import { McpProbe, McpToolAudit } from "#kit/testing"
 import { settingFix } from "../project/environment.ts"
-import { installedBin } from "../project/installed.ts"
 import { withLock } from "../project/lock.ts"
-import { runScript } from "../project/packageManager.ts"
 import type { Project } from "../project/Project.ts"
-import { run } from "../project/run.ts"
-import { inFolder } from "../project/shell.ts"
 import { step } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
+import { build, retry, typeCheck } from "./build.ts"
 import { bundleCommand } from "./bundle.ts"
 import { fails, findingsIn, seenIn } from "./Report.ts"
 
@@ -17,52 +14,8 @@ export interface Verified extends McpProbe.Probe {
   readonly findings: ReadonlyArray<McpToolAudit.Finding>
 }
 
-const retry = ({ root }: Project): string =>
-  `Retry with: ${inFolder(root, "create-effect-mcp verify")}`
-
 const fixFor = (project: Project, output: string): string =>
   [settingFix(output), retry(project)].filter(Predicate.isString).join("\n")
-
-const runBin = (
-  project: Project,
-  message: string,
-  name: string,
-  command: string,
-  args: ReadonlyArray<string>
-) =>
-  Effect.suspend(() => {
-    const { manifest, root } = project
-    const bin = installedBin(root, name, command)
-    if (bin !== undefined) {
-      return run(
-        { command: process.execPath, args: [bin, ...args], cwd: root },
-        { message, fix: retry(project) }
-      )
-    }
-    const fix = `Run: ${inFolder(root, `${manifest.options.packageManager} install && create-effect-mcp verify`)}`
-    return Effect.fail(
-      new UserError({ message: "The project's dependencies are not installed.", fix })
-    )
-  })
-
-export const typeCheck = (project: Project): Effect.Effect<unknown, UserError> =>
-  step(
-    "Type-check",
-    runBin(project, "The type check failed.", "typescript", "tsc", ["--pretty", "false"])
-  )
-
-export const build = (project: Project): Effect.Effect<unknown, UserError> => {
-  const { manifest, packageJson, root } = project
-  const { scripts } = packageJson
-  const message = "The build failed."
-  // Starting a package manager takes longer than the build, so it is used only for a script of the user's.
-  if (Predicate.isObject(scripts) && scripts["build"] === "rolldown -c") {
-    return step("Build", runBin(project, message, "rolldown", "rolldown", ["-c"]))
-  }
-  const command = manifest.options.packageManager
-  const fix = `Retry with: ${inFolder(root, runScript(command, "build"))}`
-  return step("Build", run({ command, args: ["run", "build"], cwd: root }, { message, fix }))
-}
 
 const describe = (findings: ReadonlyArray<McpToolAudit.Finding>): string =>
   findings.map((each) => `${each.id}: ${seenIn(each)}\n  ${each.fix}`).join("\n")

@@ -1,6 +1,6 @@
 import { Effect, Predicate } from "effect"
-import { type Entry, readCatalogue } from "../../project/catalogue.ts"
 import { openProject } from "../../project/Project.ts"
+import { type Entry, readCatalogue } from "../../verify/catalogue.ts"
 import type { Report } from "../report.ts"
 import { bold, yellow } from "../terminal/style.ts"
 

@@ -1,16 +1,16 @@
 /** What a project serves, by the word of its built server. */
-import { Effect, Predicate } from "effect"
+import { Effect } from "effect"
 import { McpProcess } from "#kit/testing"
+import { settingFix } from "../project/environment.ts"
+import { installedPackage } from "../project/installed.ts"
+import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "../project/itemKinds.ts"
+import { type ExistingItem, readItems } from "../project/items.ts"
+import { withLock } from "../project/lock.ts"
+import type { Project } from "../project/Project.ts"
 import { UserError } from "../UserError.ts"
-import { bundleCommand } from "../verify/bundle.ts"
-import { lists } from "../verify/lists.ts"
-import { build } from "../verify/project.ts"
-import { settingFix } from "./environment.ts"
-import { installedPackage } from "./installed.ts"
-import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "./itemKinds.ts"
-import { type ExistingItem, readItems } from "./items.ts"
-import { withLock } from "./lock.ts"
-import type { Project } from "./Project.ts"
+import { build } from "./build.ts"
+import { bundleCommand } from "./bundle.ts"
+import { lists, offers } from "./lists.ts"
 
 /** An item as the server lists it, with its source file where the index leads to one. */
 export interface Entry extends Readonly<Record<string, unknown>> {
@@ -47,7 +47,7 @@ const askServer = Effect.fnUntraced(
     const { capabilities } = yield* server.handshake
     return yield* Effect.forEach(declared, ({ items, kind }) => {
       const names = ITEM_KINDS[kind].lists
-      const isOffered = items.length > 0 || Predicate.isNotUndefined(capabilities[`${kind}s`])
+      const isOffered = items.length > 0 || names.some((name) => offers(capabilities, name))
       if (names.length === 0 || !isOffered) return Effect.succeed(fromFiles({ items, kind }))
       const files = new Map(items.map(({ file, name }) => [name, file]))
       return Effect.forEach(names, (name) => server.listAll(lists[name].method, name)).pipe(
