@@ -62,7 +62,8 @@ export const warmStart = (): Plugin => {
       return { ...options, codeSplitting: { groups: [effectChunk] } }
     },
     async renderChunk(code, { fileName, name }) {
-      if (name !== CHUNK) return null
+      // With `[hash]` in chunkFileNames, no name is known yet.
+      if (name !== CHUNK || fileName.includes("!~{")) return null
       const script = await toCommonJs(code, minify)
       // A cached script cannot load modules.
       if (/\bimport\(/.test(script.code)) return null

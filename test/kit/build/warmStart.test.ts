@@ -27,9 +27,9 @@ const project = () => {
   return {
     root,
     cache,
-    bundle: (effect: string) => {
+    bundle: (effect: string, chunkFileNames = "[name].js") => {
       writeText(root, "node_modules/effect/index.js", effect)
-      const output = { dir: "dist", chunkFileNames: "[name].js", minify: true }
+      const output = { dir: "dist", chunkFileNames, minify: true }
       return build({
         cwd: root,
         input: "main.js",
@@ -114,4 +114,10 @@ it("leaves code that loads modules as an ES module", async () => {
   await bundle('export const greet = async (name) => (await import("./later.js")).greet(name)')
   expect(await start()).toBe(": Later, a/Ada")
   expect(fs.readdirSync(join(root, "dist"))).toContain("later.js")
+})
+
+it("leaves a chunk alone whose name holds a hash", async () => {
+  const { bundle, start } = project()
+  await bundle(greeting("Hello"), "[name]-[hash].js")
+  expect(await start()).toBe(": Hello, a/Ada")
 })
