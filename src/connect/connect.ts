@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer"
-import { chmodSync, existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync } from "node:fs"
 import { homedir } from "node:os"
 import { basename, dirname, join } from "node:path"
 import { Effect, Record } from "effect"
@@ -123,16 +123,15 @@ export const write = Effect.fnUntraced(function* (
 
   // A user's file holds the secrets of other servers, which a diff would show.
   const isPrivate = wanted.scope === "user"
+  const getsValue = entry !== undefined && copiedNames(wanted).length > 0
   const change = {
     path: basename(file),
     before,
     after: Buffer.from(text),
     secret: isPrivate,
-    mode: isPrivate ? 0o600 : undefined
+    mode: isPrivate && (before === undefined || getsValue) ? 0o600 : undefined
   }
   if (flags.dryRun) return { ...edited, change }
-  if (before && entry && copiedNames(wanted).length > 0)
-    yield* tryFiles(`protect ${file}`, () => chmodSync(file, 0o600))
   yield* apply(dirname(file), [change])
   return { ...edited, change }
 })

@@ -55,6 +55,20 @@ describe.concurrent("connect", () => {
     }
   )
 
+  it.skipIf(process.platform === "win32")(
+    "keeps an existing file's mode until the file gets a value",
+    async () => {
+      const home = tempDir()
+      const file = join(home, ".claude.json")
+      writeText(home, ".claude.json", "{}\n")
+      fs.chmodSync(file, 0o644)
+      await succeed(connect(home, "claude-code", "--scope", "user"))
+      expect(fs.statSync(file).mode & 0o777).toBe(0o644)
+      await succeed(connect(home, "claude-code", "--scope", "user", "--env", "API_KEY=hunter2"))
+      expect(fs.statSync(file).mode & 0o777).toBe(0o600)
+    }
+  )
+
   it.for([
     [["cursor", "--scope", "user"], "mcp.json was left as it is: it does not parse"],
     [["claude-desktop", "--scope", "project"], "has no project scope"],
