@@ -231,6 +231,29 @@ it.each([
   await subscription.cancel()
 })
 
+it("runs the page's listener", async () => {
+  const server = await start(tempDir())
+  const { client } = await connect(server)
+  const code = fileBlocks(PAGE).get("listen.mjs")!
+  const listener = exec(
+    process.execPath,
+    ["--input-type=module", "--eval", code, "listen.mjs", server.url],
+    {
+      cwd: CHECKOUT,
+      env: { MCP_AUTH_TOKEN: server.token }
+    }
+  )
+  // The listener does not say when it has subscribed.
+  const ordering = setInterval(() => {
+    for (const shop of ["south", "north"]) {
+      client.callTool({ name: "place_order", arguments: { shop, total: 12 } }).catch(() => {})
+    }
+  }, 200)
+  onTestFinished(() => clearInterval(ordering))
+
+  expect(JSON.parse((await succeed(listener)).stdout)).toEqual({ shop: "north", total: 12 })
+})
+
 it("after kill -9, delivers each line at least once, and reports the gap of a published event", async () => {
   const { cwd, log } = workplace()
   const got: Array<string | undefined> = []

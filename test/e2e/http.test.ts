@@ -110,6 +110,25 @@ describe("the process", () => {
     expect(exitCode).toBe(1)
   })
 
+  it("warns when the shared token is accepted beside OAuth", async () => {
+    const oauth = {
+      MCP_AUTH_ISSUER: "http://127.0.0.1",
+      MCP_AUTH_JWKS_URL: "http://127.0.0.1/keys",
+      MCP_PUBLIC_URL: "http://127.0.0.1/mcp"
+    }
+    const warns = async (env: Record<string, string | undefined>) => {
+      const server = await start(entry(), env)
+      await server.stop()
+      return server.logs().includes("MCP_AUTH_TOKEN is accepted too")
+    }
+
+    expect(await Promise.all([oauth, {}, { ...oauth, ...unset }].map(warns))).toEqual([
+      true,
+      false,
+      false
+    ])
+  })
+
   it("takes its token from .env, however that is saved, and logs JSON without it", async () => {
     const token = parseEnv(readText(root, ".env"))["MCP_AUTH_TOKEN"]!
     const cwd = tempDir()

@@ -85,6 +85,8 @@ export const listen = Effect.fnUntraced(function* (
   yield* Effect.annotateLogs(Effect.logInfo("Listening"), { url })
   if (settings.isAuthOff)
     yield* Effect.logWarning("MCP_AUTH=none: anyone who can reach the port holds every scope")
+  if (settings.token && (settings.oauth || app.verifier))
+    yield* Effect.logWarning("MCP_AUTH_TOKEN is accepted too, with every scope. Unset it if unused")
   return url
 })
 

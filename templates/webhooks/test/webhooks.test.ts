@@ -34,7 +34,7 @@ it.effect("the server takes subscriptions, and refuses a callback that is not ht
     const client = yield* http.connect({ token: http.signIn(), protocol: "2026-07-28" })
     const params = {
       name: event.name,
-      delivery: { ...delivery, url: "http://hooks.example.com/a" }
+      delivery: { ...delivery, url: "http://callback.invalid/a" }
     }
     const { error } = yield* Effect.flip(client.request("events/subscribe", params))
 
