@@ -2,6 +2,7 @@
 import { Array, Effect, Predicate, Record } from "effect"
 import type { JsonObject } from "../kit/json.ts"
 import { list, record } from "../kit/jsonSchemaNodes.ts"
+import { SERVER_ENTRY } from "../project/Manifest.ts"
 import { UserError } from "../UserError.ts"
 import { type Client, type Host, pathOn } from "./Client.ts"
 import { variableFields, type Variables } from "./variables.ts"
@@ -16,10 +17,8 @@ export interface Wanted extends Variables {
   readonly root: string
 }
 
-const bundle = "dist/main.js"
-
 const bundlePath = ({ client, host, root, scope }: Wanted) =>
-  scope === "project" ? `${client.project?.root}${bundle}` : pathOn(host, root, bundle)
+  scope === "project" ? `${client.project?.root}${SERVER_ENTRY}` : pathOn(host, root, SERVER_ENTRY)
 
 export const entryFor = Effect.fnUntraced(function* (
   wanted: Wanted
@@ -44,8 +43,8 @@ export const entryFor = Effect.fnUntraced(function* (
 
 /** Whether an entry starts this project's bundle, whoever wrote it. */
 export const isOurs = (entry: unknown, wanted: Wanted): entry is JsonObject => {
-  const spellings = [bundlePath(wanted), pathOn(wanted.host, wanted.root, bundle)]
-  if (wanted.scope === "project") spellings.push(bundle, `./${bundle}`)
+  const spellings = [bundlePath(wanted), pathOn(wanted.host, wanted.root, SERVER_ENTRY)]
+  if (wanted.scope === "project") spellings.push(SERVER_ENTRY, `./${SERVER_ENTRY}`)
   return (
     Predicate.isObject(entry) &&
     Array.isArray(entry.args) &&

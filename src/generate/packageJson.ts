@@ -1,4 +1,4 @@
-import type { Manifest } from "../project/Manifest.ts"
+import { type Manifest, SERVER_ENTRY } from "../project/Manifest.ts"
 import { unscoped } from "../project/packageName.ts"
 import type { Feature } from "./features/Feature.ts"
 import { DEV_DEPENDENCIES, INSPECTOR } from "./versions.ts"
@@ -9,7 +9,7 @@ export const SCRIPTS: Readonly<Record<string, string>> = {
   test: "rolldown -c && vitest run",
   check: "tsc && oxlint --deny-warnings && oxfmt --check",
   format: "oxfmt",
-  inspect: `rolldown -c && npx --yes ${INSPECTOR} node dist/main.js`
+  inspect: `rolldown -c && npx --yes ${INSPECTOR} node ${SERVER_ENTRY}`
 }
 
 export type PackageEntries = Manifest["packageJson"]
@@ -36,7 +36,7 @@ export const packageJson = (
   version: "0.1.0",
   description,
   type: "module",
-  bin: { [unscoped(name)]: "dist/main.js" },
+  bin: { [unscoped(name)]: SERVER_ENTRY },
   files: ["dist"],
   ...PACKAGE_ENTRIES
 })

@@ -1,5 +1,6 @@
 /** Which operations become tools. */
 import { Array as Arr, Effect, Schema } from "effect"
+import { nameKey } from "../project/items.ts"
 import { UserError } from "../UserError.ts"
 import { isReadOnly, type Operation } from "./api.ts"
 
@@ -25,8 +26,6 @@ export interface Chosen {
   readonly excluded: ReadonlySet<Operation>
 }
 
-const loosely = (text: string) => text.toLowerCase().replace(/[\s_.-]/g, "")
-
 /** Finds operations by any of their labels: as typed, else in any spelling, else as a list with commas. */
 const finder = (
   operations: ReadonlyArray<Operation>,
@@ -41,7 +40,7 @@ const finder = (
     }
     return (word: string) => found.get(keyOf(word))
   }
-  const [exactly, anyhow] = [index(String), index(loosely)]
+  const [exactly, anyhow] = [index(String), index(nameKey)]
   const find = (word: string): Array<{ word: string; found: Set<Operation> | undefined }> => {
     const found = exactly(word) ?? anyhow(word)
     return found || !word.includes(",")
@@ -55,7 +54,7 @@ export const choose = Effect.fnUntraced(function* (
   names: ReadonlyMap<Operation, string>,
   choice: Choice,
   /** A remembered choice may name what the description no longer has. */
-  options: { readonly remembered?: Choice | undefined } = {}
+  options: { readonly remembered: Choice | undefined }
 ): Effect.fn.Return<Chosen, UserError> {
   const all = [...names.keys()]
   const byTag = finder(all, ({ tags }) => tags)

@@ -1,5 +1,6 @@
 /** Lists a document's operations, each with its references followed and its path's settings merged in. */
 import { Predicate, Record } from "effect"
+import { list } from "../kit/jsonSchemaNodes.ts"
 import { follow, type JsonObject } from "./references.ts"
 
 export interface Endpoint {
@@ -12,8 +13,6 @@ export interface Endpoint {
 }
 
 const methods = /^(get|put|post|delete|options|head|patch|trace|query)$/i
-
-const listOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
 
 const entriesOf = (value: unknown) =>
   Predicate.isObject(value) ? Object.entries(value).filter(([key]) => !key.startsWith("x-")) : []
@@ -36,11 +35,11 @@ const flatten = (document: JsonObject, item: JsonObject, value: unknown) => {
     return found ?? {}
   }
   const { requestBody, ...own } = need(value)
-  const parameters = [...listOf(item.parameters), ...listOf(own.parameters)].map(need)
+  const parameters = [...list(item.parameters), ...list(own.parameters)].map(need)
   const operation = {
     ...own,
     summary: own.summary ?? (own.description === undefined ? item.summary : undefined),
-    servers: listOf(own.servers).length > 0 ? own.servers : item.servers,
+    servers: list(own.servers).length > 0 ? own.servers : item.servers,
     // The operation's own parameter replaces the path's.
     parameters: [...new Map(parameters.map((each) => [identity(each), each])).values()],
     ...(Predicate.isNotNullish(requestBody) && { requestBody: need(requestBody) }),

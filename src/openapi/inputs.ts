@@ -1,8 +1,9 @@
 /** An operation's parameters as the inputs of its tool. */
 import { Predicate, Struct } from "effect"
+import { isInputName } from "../generate/items/names.ts"
 import type { Style } from "../kit/openapi/Parameter.ts"
 import type * as OpenApi from "./document.ts"
-import { isInputName, isToken, makeUnique, toInputName } from "./names.ts"
+import { isToken, makeUnique, toInputName } from "./names.ts"
 import { follow, type JsonObject } from "./references.ts"
 
 export type Location = "path" | "query" | "header" | "cookie"

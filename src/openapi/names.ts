@@ -26,10 +26,6 @@ export const shorten = (name: string, maxLength: number): string => {
   return `${name.slice(0, maxLength - hash.length - 1).replace(/_+$/, "")}_${hash}`
 }
 
-/** `input.constructor` would find something even when the caller left it out. */
-export const isInputName = (name: string): boolean =>
-  /^[\w.-]{1,64}$/.test(name) && !(name in Object.prototype)
-
 export const withoutAccents = (text: string): string =>
   text.normalize("NFKD").replace(/\p{M}/gu, "")
 

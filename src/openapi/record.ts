@@ -1,6 +1,6 @@
 /** What the manifest remembers of each imported API, under its `openapi` key. */
 import { Effect, Schema } from "effect"
-import { type Manifest, MANIFEST_FILE } from "../project/Manifest.ts"
+import { type Manifest, MANIFEST_FILE, RESTORE } from "../project/Manifest.ts"
 import { UserError } from "../UserError.ts"
 import { Choice } from "./choice.ts"
 
@@ -25,6 +25,6 @@ export const readRecords = (
     onFailure: (error) =>
       new UserError({
         message: `The openapi section of ${MANIFEST_FILE} is damaged: ${error.message}`,
-        fix: `Restore it from version control: git checkout -- ${MANIFEST_FILE}`
+        fix: RESTORE
       })
   })

@@ -6,8 +6,6 @@ import type { Project } from "../project/Project.ts"
 import { attempt } from "../project/run.ts"
 import { UserError } from "../UserError.ts"
 
-export const SERVER_ENTRY = "dist/main.js"
-
 const optionalText = Schema.optionalKey(Schema.String)
 const Texts = Schema.Record(Schema.String, Schema.String)
 

@@ -5,11 +5,12 @@ import { join } from "node:path"
 import { gzipSync } from "node:zlib"
 import { tryFiles } from "../plan/resolve.ts"
 import { emptyFolder } from "../project/disk.ts"
+import { SERVER_ENTRY } from "../project/Manifest.ts"
 import { unscoped } from "../project/packageName.ts"
 import { run } from "../project/run.ts"
 import { UserError } from "../UserError.ts"
 import type { Files } from "./contents.ts"
-import { type Metadata, SERVER_ENTRY } from "./metadata.ts"
+import type { Metadata } from "./metadata.ts"
 import { type Expected, probeInstalled } from "./proof.ts"
 
 /** The time that npm gives every file. Tools that zip an installation refuse one before 1980. */

@@ -17,7 +17,6 @@ export interface Write {
    * the hash tells whether they edited it.
    */
   readonly track?: "managed" | "generated" | undefined
-  readonly mode?: number | undefined
 }
 
 export interface Edit {
@@ -42,7 +41,7 @@ export type Plan = ReadonlyArray<Change>
 export const write = (
   path: string,
   content: Content,
-  options?: Pick<Write, "overwrite" | "track" | "mode">
+  options?: Pick<Write, "overwrite" | "track">
 ): Write => ({ _tag: "Write", path, content, ...options })
 
 export const edit = (

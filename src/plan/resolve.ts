@@ -80,13 +80,13 @@ export const resolve = (
       const current = earlier ? earlier.after : before
       const content = change._tag === "Write" ? change.content : change.edit(current?.toString())
       if (content instanceof UserError) throw content
-      const secret = earlier?.secret || (change._tag === "Edit" && change.secret)
+      const edit = change._tag === "Edit" ? change : undefined
       files.set(path, {
         path,
         before,
         after: Buffer.from(content),
-        mode: change.mode ?? earlier?.mode,
-        secret
+        mode: edit?.mode ?? earlier?.mode,
+        secret: earlier?.secret || edit?.secret
       })
     }
     return [...files.values()].filter(({ after, before }) =>

@@ -7,6 +7,9 @@ import { PACKAGE_MANAGERS } from "./packageManager.ts"
 import { withoutLayout } from "./sourceText.ts"
 
 export const MANIFEST_FILE = "effect-mcp.json"
+/** What the build makes of the `main` entry: the stdio server. */
+export const SERVER_ENTRY = "dist/main.js"
+
 export const FORMAT = 1
 
 export const TEMPLATES = ["starter", "empty"] as const

@@ -3,9 +3,9 @@ export const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn", "bun"] as const
 export type PackageManager = (typeof PACKAGE_MANAGERS)[number]
 
 /** The package manager that launched this process. Each starts its user agent with its own name. */
-export const detectPackageManager = (
-  userAgent = process.env["npm_config_user_agent"]
-): PackageManager => PACKAGE_MANAGERS.find((name) => userAgent?.startsWith(`${name}/`)) ?? "npm"
+export const detectPackageManager = (): PackageManager =>
+  PACKAGE_MANAGERS.find((name) => process.env["npm_config_user_agent"]?.startsWith(`${name}/`)) ??
+  "npm"
 
 /** Always with `run`: `bun test` and `yarn check` are those tools' own commands. */
 export const runScript = (packageManager: PackageManager, script: string): string =>

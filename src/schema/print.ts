@@ -10,7 +10,7 @@ import { settle } from "./settle.ts"
 import type { Policy } from "./settle.ts"
 import { alternatives, children, isNever, reachable } from "./shape.ts"
 import type { Definition, Loosened, Shape } from "./shape.ts"
-import { mergeImports, printImports, TAKEN_NAMES } from "./source.ts"
+import { mergeImports, TAKEN_NAMES } from "./source.ts"
 import type { Imports } from "./source.ts"
 import { printType } from "./type.ts"
 
@@ -20,12 +20,10 @@ export interface Root {
   readonly schema: unknown
   /** What to call it in the report. */
   readonly at?: string | undefined
-  /** What its `$ref`s point into, when that is neither the shared document nor the schema. */
-  readonly document?: unknown
 }
 
 export interface PrintOptions extends Partial<Policy> {
-  /** What the `$ref`s of every root point into. */
+  /** What the `$ref`s of every root point into. By default, the root itself. */
   readonly document?: unknown
   /** Names that definitions must not take. */
   readonly reserved?: ReadonlyArray<string>
@@ -116,8 +114,8 @@ export const printSchemas = (roots: ReadonlyArray<Root>, options: PrintOptions =
   const loosened = new Map<string, Loosened>()
   const report = (entry: Loosened) => void loosened.set(`${entry.keyword} ${entry.at}`, entry)
   const reader = makeReader(report, policy.closeObjects)
-  const read = roots.map(({ schema, document = options.document ?? schema, at = "#" }) => ({
-    shape: reader.read(schema, document, at),
+  const read = roots.map(({ schema, at = "#" }) => ({
+    shape: reader.read(schema, options.document ?? schema, at),
     at
   }))
   const settled = settle(read, reader, policy, report)
@@ -186,12 +184,3 @@ export const printSchemas = (roots: ReadonlyArray<Root>, options: PrintOptions =
   const definitions = groupsInOrder(settled.definitions).flatMap(printGroup)
   return { definitions, schemas: settled.roots.map(printRoot), loosened: [...loosened.values()] }
 }
-
-/** Definitions as the text of one module. */
-export const printDefinitions = (definitions: ReadonlyArray<Code>): string =>
-  [
-    printImports(...definitions.map(({ imports }) => imports)),
-    ...definitions.map(({ code }) => code)
-  ]
-    .join("\n\n")
-    .concat("\n")

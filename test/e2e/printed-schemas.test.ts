@@ -4,8 +4,18 @@ import { mkdtemp, rm, symlink, writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
-import { printDefinitions, printSchemas } from "../../src/schema/print.ts"
+import { type Code, printSchemas } from "../../src/schema/print.ts"
+import { printImports } from "../../src/schema/source.ts"
 import { anySchema } from "../schema/support.ts"
+
+/** Definitions as the text of one module. */
+const printDefinitions = (definitions: ReadonlyArray<Code>): string =>
+  [
+    printImports(...definitions.map(({ imports }) => imports)),
+    ...definitions.map(({ code }) => code)
+  ]
+    .join("\n\n")
+    .concat("\n")
 
 const patterns = [
   "[\\x00-\\x1f]",

@@ -6,6 +6,7 @@ import { entryFor } from "../../connect/entry.ts"
 import { copiedNames, settingsLeft } from "../../connect/variables.ts"
 import type { JsonObject } from "../../kit/json.ts"
 import { diff } from "../../plan/diff.ts"
+import { SERVER_ENTRY } from "../../project/Manifest.ts"
 import { runScript } from "../../project/packageManager.ts"
 import type { Project } from "../../project/Project.ts"
 import { inFolder } from "../../project/shell.ts"
@@ -91,7 +92,7 @@ export const connectClient = Effect.fnUntraced(function* (
   const notes = [
     ...(copied.length > 0 ? [`The file now holds the value of ${copied.join(", ")}.`] : []),
     ...left,
-    ...(existsSync(join(project.root, "dist", "main.js"))
+    ...(existsSync(join(project.root, SERVER_ENTRY))
       ? []
       : [`The server is not built yet. Run: ${build}`])
   ]

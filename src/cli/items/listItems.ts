@@ -2,13 +2,11 @@ import { Effect, Predicate } from "effect"
 import { openProject } from "../../project/Project.ts"
 import { type Entry, readCatalogue } from "../../verify/catalogue.ts"
 import type { Report } from "../report.ts"
-import { bold, yellow } from "../terminal/style.ts"
+import { bold, oneLine, yellow } from "../terminal/style.ts"
 
 const MAX_DESCRIPTION = 60
 
-/** One line, with nothing in it that a terminal would obey. */
-const cell = (value: unknown): string =>
-  Predicate.isString(value) ? value.replace(/[\s\p{Cc}]+/gu, " ").trim() : ""
+const cell = (value: unknown): string => (Predicate.isString(value) ? oneLine(value) : "")
 
 const shorten = (text: string): string => {
   const characters = Array.from(text)

@@ -15,9 +15,8 @@ import { step } from "../../Steps.ts"
 import { UserError } from "../../UserError.ts"
 import { parseScopes } from "../items/flags.ts"
 import { parseHeader } from "../serverFlags.ts"
-import { count } from "../terminal/style.ts"
+import { count, oneLine } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
-import { oneLine } from "./summary.ts"
 
 export const load = Effect.fnUntraced(function* (source: string, flags: OpenApiFlags) {
   const headers = Object.fromEntries(yield* Effect.forEach(flags.header, parseHeader))

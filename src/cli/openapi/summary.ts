@@ -11,10 +11,7 @@ import { hash } from "../../project/Manifest.ts"
 import { commandLine } from "../../project/shell.ts"
 import type { UserError } from "../../UserError.ts"
 import type { Report } from "../report.ts"
-import { bold, count, dim, yellow } from "../terminal/style.ts"
-
-/** Text from a description, which must not move the cursor or start a line of its own. */
-export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim()
+import { bold, count, dim, oneLine, yellow } from "../terminal/style.ts"
 
 const unformatted = (command: ReadonlyArray<string>) =>
   `The files are not formatted. Once the dependencies are installed, run: create-effect-mcp ${commandLine(command)}`

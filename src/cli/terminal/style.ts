@@ -17,6 +17,9 @@ export const cyan = paint("cyan")
 
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "  ")
 
+/** Text from a description or a server, which must not move the cursor or start a line of its own. */
+export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim()
+
 /** What the user might do now, under a heading. */
 export const nextSteps = (steps: ReadonlyArray<string>): ReadonlyArray<string> =>
   steps.length === 0 ? [] : ["", bold("Next:"), ...steps.map(indent)]

@@ -75,6 +75,10 @@ export const parseName = (kind: ItemKind, typed: string): Effect.Effect<Spelling
   )
 }
 
+/** Clients drop other names, and `input.constructor` finds something even when it is left out. */
+export const isInputName = (name: string): boolean =>
+  /^[\w.-]{1,64}$/.test(name) && !(name in Object.prototype)
+
 /** `name`, with `suffix` added for as long as it is taken. */
 export const freeName = (name: string, suffix: string, taken: ReadonlyArray<string>): string =>
   taken.includes(name) ? freeName(name + suffix, suffix, taken) : name

@@ -17,7 +17,6 @@ export interface Hints {
   readonly readOnly?: boolean | undefined
   readonly destructive?: boolean | undefined
   readonly idempotent?: boolean | undefined
-  readonly openWorld?: boolean | undefined
 }
 
 export interface ToolSource {
@@ -27,8 +26,6 @@ export interface ToolSource {
   readonly title?: string | undefined
   readonly parameters?: Code | undefined
   readonly success: Code
-  /** Default: `ToolRefusal`. */
-  readonly failure?: Code | undefined
   /** One that is left out is not annotated. */
   readonly hints: Hints
   readonly scopes?: ReadonlyArray<string> | undefined
@@ -44,18 +41,10 @@ export interface ToolSource {
 const REFUSAL: Code = { code: "ToolRefusal", imports: { "#kit": ["ToolRefusal"] } }
 
 export const toolItem = (tool: ToolSource): Item => {
-  const {
-    declarations = "",
-    failure = REFUSAL,
-    handler,
-    hints,
-    parameters,
-    scopes = [],
-    success
-  } = tool
+  const { declarations = "", handler, hints, parameters, scopes = [], success } = tool
   const imports = mergeImports(
     { effect: ["Effect"], "effect/ai": ["Tool"], "#kit": ["McpToolkit"] },
-    ...[parameters, success, failure, tool].map((part) => part?.imports ?? {})
+    ...[parameters, success, REFUSAL, tool].map((part) => part?.imports ?? {})
   )
   const declared = declarations.match(/(?<=^(?:export )?(?:const|class|function) )[\w$]+/gm) ?? []
   const taken = [...Object.values(imports).flat(), ...declared, ...TAKEN_NAMES]
@@ -66,7 +55,6 @@ export const toolItem = (tool: ToolSource): Item => {
     "Tool.Readonly": hints.readOnly,
     "Tool.Destructive": hints.destructive,
     "Tool.Idempotent": hints.idempotent,
-    "Tool.OpenWorld": hints.openWorld,
     "McpToolkit.Scopes": scopes.length > 0 ? scopes : undefined
   }).flatMap(([key, value]) =>
     value === undefined ? [] : `.annotate(${key}, ${printValue(value)})`
@@ -81,7 +69,7 @@ export const toolItem = (tool: ToolSource): Item => {
     description: Codegen.literal(tool.description),
     parameters: parameters && indentRest(parameters.code),
     success: indentRest(success.code),
-    failure: failure.code,
+    failure: REFUSAL.code,
     annotations: annotations.join(""),
     input: handler.input,
     body: indentRest(indentRest(handler.body))

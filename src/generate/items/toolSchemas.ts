@@ -7,6 +7,7 @@ import {
   printSchemas
 } from "../../schema/print.ts"
 import { UserError } from "../../UserError.ts"
+import { isInputName } from "./names.ts"
 
 export interface GivenSchema {
   readonly schema: JsonSchema.JsonSchema
@@ -61,7 +62,7 @@ export const printParameters = Effect.fnUntraced(function* (
   const { isClosed, keys } = printed.root
   if (keys.length === 0 && (isClosed || saysNone))
     return { ...printed, root: undefined, definitions: [] }
-  const dropped = keys.find((key) => !/^[\w.-]{1,64}$/.test(key) || key in Object.prototype)
+  const dropped = keys.find((key) => !isInputName(key))
   if (dropped === undefined) return printed
   return yield* new UserError({
     message: `Cannot use ${given.file}: clients drop or misread a parameter named ${JSON.stringify(dropped)}.`,
