@@ -106,6 +106,7 @@ export const readBody = (
     return { required, encoder, options, schema: described(document, schema, text) }
   }
   const anyFields = { type: "object" }
+  const takesFields = target?.type === undefined || [target.type].flat().includes("object")
 
   switch (encoder) {
     case "json":
@@ -121,7 +122,11 @@ export const readBody = (
     case "form": {
       if (target?.type === "string") return { ...make(best.schema, [mediaType]), encoder: "text" }
       const styles = Record.map(Record.filter(encoding, hasStyle), (each) => styleOf("query", each))
-      return make(target ? best.schema : anyFields, Record.size(styles) > 0 ? [styles] : [])
+      if (!takesFields) notes.push("The form body names no fields, so it takes any object.")
+      return make(
+        target && takesFields ? best.schema : anyFields,
+        Record.size(styles) > 0 ? [styles] : []
+      )
     }
     case "multipart": {
       if (isBinary(target)) {
@@ -129,11 +134,7 @@ export const readBody = (
         const schema = { ...anyFields, properties: { file: file(undefined) }, required: ["file"] }
         return make(schema, [{ file: { file: true } }])
       }
-      if (
-        target !== undefined &&
-        target.type !== undefined &&
-        ![target.type].flat().includes("object")
-      ) {
+      if (!takesFields) {
         notes.push("The multipart body names no fields, so it takes any object of text fields.")
         return make(anyFields, [{}, ...ownType])
       }

@@ -35,9 +35,19 @@ const byField = <A>(options: Readonly<Record<string, A>> = {}) => new Map(Object
 
 const itemsOf = (value: unknown) => [value].flat().filter(Predicate.isNotNullish)
 
+/** For a form whose schema lets through something other than fields. */
+const withoutFields = (value: unknown): Body =>
+  Predicate.isNullish(value)
+    ? empty
+    : Effect.fail(
+        ToolRefusal.refuse("body must be an object.", {
+          hint: "Send the form's fields as its keys."
+        })
+      )
+
 /** A URL-encoded form. A field without a style repeats for each item, with objects as JSON. */
 export const form = (value: unknown, styles?: Readonly<Record<string, Parameter.Style>>): Body => {
-  if (!Predicate.isObject(value)) return empty
+  if (!Predicate.isObject(value)) return withoutFields(value)
   const styleOf = byField(styles)
   const pairs = Object.entries(value).flatMap(([name, field]) => {
     const style = styleOf.get(name)
@@ -95,7 +105,7 @@ export const multipart = Effect.fnUntraced(function* (
   parts?: Readonly<Record<string, Part>>,
   mediaType: string = "multipart/form-data"
 ): Effect.fn.Return<HttpBody.HttpBody, ToolRefusal> {
-  if (!Predicate.isObject(value)) return HttpBody.empty
+  if (!Predicate.isObject(value)) return yield* withoutFields(value)
   yield* requireExact(value)
   const partOf = byField(parts)
   const boundary = randomUUID()

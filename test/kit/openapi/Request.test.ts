@@ -1,3 +1,4 @@
+import { Effect } from "effect"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
 import { Body, Parameter } from "#kit/openapi"
@@ -160,6 +161,11 @@ describe("bodies on the wire", () => {
     const received = await send({ method: "POST", body })
     expect(received.headers["content-type"]).toBe(mediaType)
     expect(received.body).toEqual(Buffer.from(expected))
+  })
+
+  it.each([Body.form, Body.multipart])("refuses a form without fields: %#", (encode) => {
+    expect(Effect.runSync(Effect.flip(encode([1]))).message).toContain("body must be an object")
+    expect(Effect.runSync(encode(undefined))._tag).toBe("Empty")
   })
 
   it("sends multipart that Node's own parser reads", async () => {
