@@ -35,6 +35,7 @@ export const root = Command.make(
       "openapi",
       "Import this API description into an empty project; the flags below choose from it"
     ),
+    apiName: text("api-name", "Names the API's service and variables (default: from its title)"),
     ...openApiFlags
   },
   (flags) => {

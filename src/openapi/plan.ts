@@ -15,6 +15,7 @@ import { UserError } from "../UserError.ts"
 import { isReadOnly, type Operation } from "./api.ts"
 import { MAX_UNASKED } from "./choice.ts"
 import { isPresent, reconcile } from "./reconcile.ts"
+import type { Scopes } from "./record.ts"
 import { type ImportOptions, survey, type Survey } from "./survey.ts"
 import { serviceItem, settingsOf } from "./write/service.ts"
 import { type NamedCall, writeTools } from "./write/tools.ts"
@@ -62,18 +63,16 @@ const sort = (project: Project, { chosen, earlier, names }: Survey) => {
   return { calls, skipped, removed, gone, ids }
 }
 
-/** Tools that may write and whose files stay as they are, so that `--write-scope` misses them. */
+/** Tools whose files stay as they are, so that `--read-scope` or `--write-scope` misses them. */
 const unscopedNotes = (
   { root }: Project,
-  scopes: ReadonlyArray<string>,
+  { readScopes = [], writeScopes = [] }: Scopes,
   staying: ReadonlyArray<string>
 ) =>
   staying.flatMap((name) => {
     const source = readIfPresent(root, itemPaths("tool", name).source) ?? ""
-    const isCovered =
-      /Tool\.Readonly,\s*true/.test(source) ||
-      scopes.every((scope) => source.includes(Codegen.literal(scope)))
-    return isCovered
+    const scopes = /Tool\.Readonly,\s*true/.test(source) ? readScopes : writeScopes
+    return scopes.every((scope) => source.includes(Codegen.literal(scope)))
       ? []
       : `${name}: Its file was not rewritten. Add .annotate(McpToolkit.Scopes, ${printValue(scopes)}) yourself.`
   })
@@ -84,7 +83,7 @@ export const planImport = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Imported, UserError> {
   const { name } = options
   const surveyed = yield* survey(project, options)
-  const { api, baseUrl, choice, chosen, earlier, records, writeScopes } = surveyed
+  const { api, baseUrl, choice, chosen, earlier, records, scopes } = surveyed
   if (surveyed.needsChoice) return yield* tooMany(surveyed)
   const { calls, gone, ids, removed, skipped } = sort(project, surveyed)
   if (calls.length + gone.length + removed.length === 0) {
@@ -98,7 +97,7 @@ export const planImport = Effect.fnUntraced(function* (
   const service = serviceItem(api, name)
   const isReimport = records.has(name.snake)
   if (!isReimport) yield* requireUnused(yield* readItems(project.root, "service"), service)
-  const written = yield* writeTools(api, name, calls, writeScopes)
+  const written = yield* writeTools(api, name, calls, scopes)
   const oldTools = new Set(earlier.values())
   const files = yield* tryFiles(`read ${project.root}`, () =>
     reconcile(project, name, [service, ...written.tools], written.schemas, (item) =>
@@ -114,7 +113,7 @@ export const planImport = Effect.fnUntraced(function* (
       .map(([id, tool]) => [tool, id] as const),
     ...calls.map((call) => [call.name, call.operation.id] as const)
   ]
-  const record = { baseUrl, writeScopes, choice, tools: Object.fromEntries(tools) }
+  const record = { baseUrl, ...scopes, choice, tools: Object.fromEntries(tools) }
   const isUnwanted = (operation: Operation) =>
     chosen.excluded.has(operation) || (choice.readOnly && !isReadOnly(operation.method))
   const keptPaths = new Set(files.kept.map(({ path }) => path))
@@ -134,7 +133,7 @@ export const planImport = Effect.fnUntraced(function* (
     skipped,
     notes: [
       ...api.notes,
-      ...(writeScopes ? unscopedNotes(project, writeScopes, [...edited, ...gone]) : []),
+      ...unscopedNotes(project, scopes, [...edited, ...gone]),
       ...written.tools.flatMap((tool) => tool.notes?.map((note) => `${tool.name}: ${note}`) ?? [])
     ],
     loosened: written.loosened,

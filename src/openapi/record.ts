@@ -8,12 +8,14 @@ const ToolName = Schema.String.check(Schema.isPattern(/^[a-z][a-z\d_]*$/u))
 
 const ImportRecord = Schema.Struct({
   baseUrl: Schema.optional(Schema.String),
+  readScopes: Schema.optional(Schema.Array(Schema.String)),
   writeScopes: Schema.optional(Schema.Array(Schema.String)),
   choice: Choice,
   /** The operation id of each tool. */
   tools: Schema.Record(Schema.String, Schema.String).check(Schema.isPropertyNames(ToolName))
 })
 export type ImportRecord = typeof ImportRecord.Type
+export type Scopes = Pick<ImportRecord, "readScopes" | "writeScopes">
 
 const decode = Schema.decodeUnknownEffect(Schema.Record(Schema.String, ImportRecord))
 

@@ -8,7 +8,7 @@ import type { UserError } from "../UserError.ts"
 import { type Api, type Operation, readApi } from "./api.ts"
 import { type Choice, choose, type Chosen, isOpen, MAX_UNASKED } from "./choice.ts"
 import type { Loaded } from "./load.ts"
-import { type ImportRecord, readRecords } from "./record.ts"
+import { type ImportRecord, readRecords, type Scopes } from "./record.ts"
 import { nameTools } from "./toolNames.ts"
 
 export interface ImportOptions {
@@ -16,7 +16,8 @@ export interface ImportOptions {
   readonly name: Spellings
   readonly choice: Choice
   readonly baseUrl: string | undefined
-  /** What a caller needs for the tools that are not read-only. */
+  /** What a caller needs for the read-only tools, and for the others. */
+  readonly readScopes: ReadonlyArray<string>
   readonly writeScopes: ReadonlyArray<string>
 }
 
@@ -27,7 +28,7 @@ export interface Survey {
   readonly choice: Choice
   readonly chosen: Chosen
   readonly baseUrl: string | undefined
-  readonly writeScopes: ReadonlyArray<string> | undefined
+  readonly scopes: Scopes
   readonly records: ReadonlyMap<string, ImportRecord>
   /** The tool that an earlier import wrote, by operation id. */
   readonly earlier: ReadonlyMap<string, string>
@@ -62,7 +63,8 @@ export const survey = Effect.fnUntraced(function* (
   const records = project ? yield* readRecords(project.manifest) : new Map<string, ImportRecord>()
   const record = records.get(name.snake)
   const baseUrl = options.baseUrl ?? record?.baseUrl
-  const writeScopes = options.writeScopes.length > 0 ? options.writeScopes : record?.writeScopes
+  const scopesOf = (key: keyof Scopes) => (options[key].length > 0 ? options[key] : record?.[key])
+  const scopes = { readScopes: scopesOf("readScopes"), writeScopes: scopesOf("writeScopes") }
   const api = yield* readApi(loaded, { name, baseUrl })
 
   const earlier = new Map(Object.entries(record?.tools ?? {}).map(([tool, id]) => [id, tool]))
@@ -83,5 +85,5 @@ export const survey = Effect.fnUntraced(function* (
     (operation) => !earlier.has(operation.id) && !chosen.named.has(operation)
   )
   const needsChoice = !choice.all && chosen.operations.size > MAX_UNASKED && hasUnasked
-  return { api, names, choice, chosen, baseUrl, writeScopes, records, earlier, needsChoice }
+  return { api, names, choice, chosen, baseUrl, scopes, records, earlier, needsChoice }
 })

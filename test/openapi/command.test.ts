@@ -168,6 +168,44 @@ describe.concurrent("add-openapi", () => {
     expect(["post-a", "put-b", "get-b"].map(isScoped)).toEqual([true, true, false])
   })
 
+  it("does the same with --read-scope for tools that read", async () => {
+    const root = await makeProject("--template", "empty")
+    const file = save({ paths: { "/a": { get: {}, post: {} } } })
+    await add(root, file)
+    for (const path of ["src/tools/get-a.ts", "src/tools/post-a.ts"]) {
+      writeText(root, path, `${readText(root, path)}// mine\n`)
+    }
+    expect((await add(root, file, "--read-scope", "pets:read")).notes).toEqual([
+      expect.stringMatching(/^get_a: .*McpToolkit\.Scopes, \["pets:read"\]/)
+    ])
+
+    await add(root, save({ paths: { "/a": { get: {} }, "/b": { get: {}, put: {} } } }))
+    expect(readText(root, "src/tools/get-b.ts")).toContain('McpToolkit.Scopes, ["pets:read"]')
+    expect(readText(root, "src/tools/put-b.ts")).not.toContain("Scopes")
+  })
+
+  it("takes the API's name from --api-name at creation", async () => {
+    const file = save({ info: { title: "Corner Shop API" }, paths: { "/a": { get: {} } } })
+    const root = await makeProject("--openapi", file, "--api-name", "shop")
+
+    expect(readText(root, "src/services/shop.ts")).toContain("SHOP_BASE_URL")
+    expect((await cli([tempDir(), "--api-name", "shop", "--yes"])).all).toContain(
+      "without --openapi"
+    )
+  })
+
+  it("takes any object for a form that is described as an array", async () => {
+    const root = await makeProject("--template", "empty")
+    const content = { "application/x-www-form-urlencoded": { schema: { type: "array" } } }
+    const { notes } = await add(
+      root,
+      save({ paths: { "/a": { post: { requestBody: { content } } } } })
+    )
+
+    expect(notes).toEqual([expect.stringContaining("The form body names no fields")])
+    expect(readText(root, "src/tools/post-a.ts")).not.toContain("Schema.Array")
+  })
+
   it("needs no name for a description that was imported before, and one for any other", async () => {
     const root = join(tempDir(), "my-server")
     const file = save({ info: { title: "Pets" }, paths: { "/a": { get: {}, post: {} } } })

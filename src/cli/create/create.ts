@@ -26,7 +26,7 @@ const prepareOpenApi = Effect.fnUntraced(function* (project: Project, flags: Cre
     })
   }
   const keys = Object.keys(openApiFlags) as Array<keyof typeof openApiFlags>
-  if (!keys.flatMap((key) => flags[key]).some(Boolean)) return undefined
+  if (![flags.apiName, ...keys.flatMap((key) => flags[key])].some(Boolean)) return undefined
   return yield* new UserError({
     message: "A flag for importing an API was given without --openapi.",
     fix: "Name the description: --openapi FILE"

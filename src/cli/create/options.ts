@@ -25,6 +25,7 @@ export interface CreateFlags extends OpenApiFlags {
   readonly pm: PackageManager | undefined
   readonly with: ReadonlyArray<string>
   readonly openapi: string | undefined
+  readonly apiName: string | undefined
   readonly noInstall: boolean
   readonly noGit: boolean
   readonly yes: boolean

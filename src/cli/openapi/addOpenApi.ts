@@ -79,6 +79,7 @@ export const run = Effect.fnUntraced(function* (flags: AddOpenApiFlags) {
       ...command,
       ...choiceFlags(options.choice),
       ...(options.baseUrl ? ["--base-url", options.baseUrl] : []),
+      ...options.readScopes.flatMap((scope) => ["--read-scope", scope]),
       ...options.writeScopes.flatMap((scope) => ["--write-scope", scope]),
       ...(flags.dryRun ? ["--dry-run"] : flags.noVerify ? ["--no-verify"] : [])
     ])

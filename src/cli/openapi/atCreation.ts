@@ -1,6 +1,7 @@
 /** `--openapi FILE`, when a project is created. */
 import { relative } from "node:path"
 import { Console, Effect } from "effect"
+import { parseName } from "../../generate/items/names.ts"
 import { planImport } from "../../openapi/plan.ts"
 import { changeProject } from "../../project/change.ts"
 import type { Project } from "../../project/Project.ts"
@@ -19,11 +20,13 @@ import { summarize } from "./summary.ts"
 export const prepareImport = Effect.fnUntraced(function* (
   project: Project,
   source: string,
-  flags: OpenApiFlags,
+  flags: OpenApiFlags & { readonly apiName: string | undefined },
   { interactive }: { readonly interactive: boolean }
 ) {
   const loaded = yield* load(source, flags)
-  const given = yield* importOptions(loaded, yield* suggestName(loaded), flags)
+  const naming =
+    flags.apiName === undefined ? suggestName(loaded) : parseName("service", flags.apiName)
+  const given = yield* importOptions(loaded, yield* naming, flags)
   const options = interactive ? yield* askChoice(project, given) : given
   if (options !== given)
     yield* Console.log(

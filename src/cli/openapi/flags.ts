@@ -9,6 +9,10 @@ export const openApiFlags = {
   readOnly: toggle("read-only", "Take only operations that change nothing, such as GET"),
   all: toggle("all", "Take the operations although there are more than 40"),
   baseUrl: text("base-url", "The API's address, in place of every server in the description"),
+  readScope: texts(
+    "read-scope",
+    "An OAuth scope that a caller over HTTP needs for read-only tools"
+  ),
   writeScope: texts(
     "write-scope",
     "An OAuth scope that a caller over HTTP needs for tools that write"

@@ -48,7 +48,7 @@ const parseBaseUrl = (typed: string | undefined): Effect.Effect<string | undefin
 export const importOptions = Effect.fnUntraced(function* (
   loaded: Loaded,
   name: Spellings,
-  { all, baseUrl, exclude, operation, readOnly, tag, writeScope }: OpenApiFlags
+  { all, baseUrl, exclude, operation, readOnly, readScope, tag, writeScope }: OpenApiFlags
 ): Effect.fn.Return<ImportOptions, UserError> {
   const choice = { tag, operation, exclude, readOnly, all }
   return {
@@ -56,6 +56,7 @@ export const importOptions = Effect.fnUntraced(function* (
     name,
     choice,
     baseUrl: yield* parseBaseUrl(baseUrl),
+    readScopes: yield* parseScopes(readScope),
     writeScopes: yield* parseScopes(writeScope)
   }
 })

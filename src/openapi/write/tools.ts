@@ -8,6 +8,7 @@ import type { Loosened } from "../../schema/print.ts"
 import { type Imports, mergeImports, printImports } from "../../schema/source.ts"
 import { type Api, type Call, isReadOnly, type Operation } from "../api.ts"
 import { makeUnique } from "../names.ts"
+import type { Scopes } from "../record.ts"
 import { printInputs } from "./inputSchemas.ts"
 import { printRequest } from "./request.ts"
 import { IMPORTED, serviceClass } from "./service.ts"
@@ -45,7 +46,7 @@ export const writeTools = Effect.fnUntraced(function* (
   api: Api,
   apiName: Spellings,
   calls: ReadonlyArray<NamedCall>,
-  writeScopes?: ReadonlyArray<string>
+  { readScopes, writeScopes }: Scopes = {}
 ): Effect.fn.Return<Written> {
   const service = serviceClass(apiName)
   const printed = printInputs(api, calls, [service, ...IMPORTED])
@@ -77,7 +78,7 @@ export const writeTools = Effect.fnUntraced(function* (
         // No output schema: clients would reject a real reply that differs from its description.
         success: { code: "McpSchema.CallToolResult", imports: { "effect/ai": ["McpSchema"] } },
         hints: hintsOf(call.method),
-        scopes: isReadOnly(call.method) ? undefined : writeScopes,
+        scopes: isReadOnly(call.method) ? readScopes : writeScopes,
         imports: mergeImports(
           { "#kit/openapi": request.names, [`../services/${apiName.kebab}.ts`]: [service] },
           importsOf(`../schemas/${apiName.kebab}`, parameters?.uses ?? [])
