@@ -72,6 +72,12 @@ const assign = (
     )
     .flatMap((schema) => alternatives(schema, root))
   const current = Object.hasOwn(record(target), head) ? record(target)[head] : undefined
+  if (rest.length > 0 && choices.length > 0 && choices.every(({ type }) => type === "array")) {
+    throw new UserError({
+      message: `${prefix}${head} is an array, so it has no field "${rest[0]}".`,
+      fix: `Write each item as JSON, and repeat the key for more: '${prefix}${head}={"name":"value"}'`
+    })
+  }
   if (rest.length > 0)
     return {
       ...record(target),

@@ -36,9 +36,14 @@ export const serverEnvironment = Effect.fnUntraced(function* (
 })
 
 /** What to do, if the server's stderr says that a setting stopped it. */
-export const settingFix = (stderr: string, isProject = true): string | undefined => {
+export const settingFix = (
+  stderr: string,
+  isProject = true,
+  byFlag: Readonly<Record<string, string>> = {}
+): string | undefined => {
   const name = findSettingFault(stderr)?.name
   if (name === undefined) return undefined
+  if (Object.hasOwn(byFlag, name)) return `Correct --env ${name}=VALUE.`
   if (!isProject) return `Pass --env ${name}=VALUE.`
   return process.env[name]
     ? `Correct ${name} in your shell, or unset it there and set it in .env.`

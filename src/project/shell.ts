@@ -20,9 +20,12 @@ export const changeTo = (folder: string): ReadonlyArray<string> => {
 export const inFolder = (folder: string, command: string): string =>
   [...changeTo(folder), command].join(" && ")
 
-/** Whether the user's shell finds a command. Runners add a `node_modules/.bin` for one run only. */
+/** A runner such as npx adds this for one run only, and names itself in npm_config_user_agent. */
+const RUNNER_FOLDER = /node_modules[\\/]\.bin[\\/]?$/
+
+/** Whether the user's shell finds a command. */
 export const isOnPath = (command: string): boolean =>
   (process.env["PATH"] ?? "")
     .split(delimiter)
-    .filter((folder) => !/node_modules[\\/]\.bin[\\/]?$/.test(folder))
+    .filter((folder) => !(process.env["npm_config_user_agent"] && RUNNER_FOLDER.test(folder)))
     .some((folder) => ["", ".cmd", ".exe"].some((end) => existsSync(join(folder, command + end))))

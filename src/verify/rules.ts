@@ -15,7 +15,7 @@ export const rules = {
   "server-stopped": {
     level: "error",
     breaks: "Every client.",
-    fix: "Check the command or the URL, and read the server's stderr."
+    fix: "Read the server's stderr. If you named a command or a URL, check it."
   },
   "server-silent": {
     level: "error",

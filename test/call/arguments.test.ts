@@ -51,6 +51,7 @@ it.each([
   ["ids=x", "ids must be of type integer"],
   ["address.street=x", 'There is no parameter "address.street"'],
   ["__proto__.polluted=1", 'There is no parameter "__proto__"'],
+  ["ids.0=1", 'ids is an array, so it has no field "0"'],
   ["oops", '"oops" is not key=value']
 ])("refuses %s", (pair, message) => {
   expect(() => parse([pair])).toThrow(message)

@@ -217,11 +217,16 @@ describe.skipIf(process.platform === "win32")("steps", () => {
   it("says so when the next steps name a command that only a runner provides", async () => {
     const folder = await programFolder("create-effect-mcp", "")
     writeText(folder, "node_modules/.bin/create-effect-mcp", "")
-    const output = async (PATH: string) =>
-      (await succeed(cli(["a", ...OFFLINE], { cwd: tempDir(), env: { PATH } }))).stdout
+    const output = async (PATH: string, npm_config_user_agent?: string) =>
+      (
+        await succeed(
+          cli(["a", ...OFFLINE], { cwd: tempDir(), env: { PATH, npm_config_user_agent } })
+        )
+      ).stdout
 
-    expect(await output(join(folder, "node_modules/.bin"))).toContain("not on your PATH")
-    expect(await output(folder)).not.toContain("not on your PATH")
+    expect(await output(join(folder, "node_modules/.bin"), "npm/11")).toContain("not on your PATH")
+    expect(await output(join(folder, "node_modules/.bin"))).not.toContain("not on your PATH")
+    expect(await output(folder, "npm/11")).not.toContain("not on your PATH")
   })
 
   it("a failed install keeps the files, and shows the output and the retry", async () => {

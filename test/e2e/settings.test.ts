@@ -99,6 +99,11 @@ it("calls with --env over the shell over .env", async () => {
   expect(await where(["--env", "WORKSPACE=flag"], { WORKSPACE: "shell" })).toEqual(["flag"])
 })
 
+it("points at --env when that gave the setting", async () => {
+  const { all } = await run(["call", "where", "--env", "WORKSPACE="])
+  expect(all).toContain("Correct --env WORKSPACE=VALUE.")
+})
+
 it("names the source of a crash, and no value from .env", async () => {
   const { stderr } = await run(["call", "where", "crash=true"])
   expect(stderr).toContain("Lost <WORKSPACE>")

@@ -161,7 +161,7 @@ export const callServer = Effect.fnUntraced(function* (
         message: printable(summary(failure)),
         output: stderr,
         fix:
-          settingFix(stderr, target.ours) ??
+          settingFix(stderr, target.ours, env) ??
           "create-effect-mcp verify, with the same server, looks for the cause."
       })
     // A mistake in the command comes with its fix; a server's refusal may be explained in its log.

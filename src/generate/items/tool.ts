@@ -38,13 +38,11 @@ export interface ToolSource {
   readonly test: string
 }
 
-const REFUSAL: Code = { code: "ToolRefusal", imports: { "#kit": ["ToolRefusal"] } }
-
 export const toolItem = (tool: ToolSource): Item => {
   const { declarations = "", handler, hints, parameters, scopes = [], success } = tool
   const imports = mergeImports(
-    { effect: ["Effect"], "effect/ai": ["Tool"], "#kit": ["McpToolkit"] },
-    ...[parameters, success, REFUSAL, tool].map((part) => part?.imports ?? {})
+    { effect: ["Effect"], "effect/ai": ["Tool"], "#kit": ["McpToolkit", "ToolRefusal"] },
+    ...[parameters, success, tool].map((part) => part?.imports ?? {})
   )
   const declared = declarations.match(/(?<=^(?:export )?(?:const|class|function) )[\w$]+/gm) ?? []
   const taken = [...Object.values(imports).flat(), ...declared, ...TAKEN_NAMES]
@@ -69,7 +67,6 @@ export const toolItem = (tool: ToolSource): Item => {
     description: Codegen.literal(tool.description),
     parameters: parameters && indentRest(parameters.code),
     success: indentRest(success.code),
-    failure: REFUSAL.code,
     annotations: annotations.join(""),
     input: handler.input,
     body: indentRest(indentRest(handler.body))

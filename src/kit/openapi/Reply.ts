@@ -111,7 +111,8 @@ const remedy = (response: Response, credentials: ReadonlyArray<Presented>): stri
       : `Ask the user to check ${variables}: the credential must be valid and allow this operation.`
   }
   if (status === 404 || status === 410) return "Check the ids and names in the arguments."
-  if (status === 409 || status === 412) return "Read the item again, then repeat the change."
+  if (status === 409 || status === 412)
+    return "Read the item again, and repeat the change only if it is still needed."
   if (status === 429 || status === 503) return "Try again later."
   if (status >= 500) return `The fault is in the API. ${beforeRepeating(response.request.method)}`
   if (status >= 400) return "Correct the arguments as the reply says."
