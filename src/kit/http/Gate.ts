@@ -59,6 +59,8 @@ export interface Options {
   readonly stopping: Effect.Effect<void>
 }
 
+const WINDOW = Duration.minutes(1)
+
 const addressKey = (request: Request): string =>
   `address ${Option.getOrElse(request.remoteAddress, () => "unknown")}`
 
@@ -80,7 +82,7 @@ const make = Effect.fnUntraced(function* ({ scopes, settings, stopping }: Option
     limit === 0 || tokens < 1
       ? Effect.undefined
       : Effect.match(
-          limiter.consume({ algorithm: "token-bucket", window: "1 minute", limit, key, tokens }),
+          limiter.consume({ algorithm: "token-bucket", window: WINDOW, limit, key, tokens }),
           {
             onSuccess: () => undefined,
             onFailure: ({ reason }) => {

@@ -1,4 +1,4 @@
-import { Context, Effect, Layer, Option, Predicate, Stream } from "effect"
+import { Array as Arr, Context, Effect, Layer, Option, Predicate, Stream } from "effect"
 import { McpServer } from "effect/ai"
 import { Headers, HttpBody, HttpRouter, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { Caller } from "../Caller.ts"
@@ -62,7 +62,7 @@ const make = Effect.fnUntraced(function* (server: Server.Server, { maxSessions }
     const request = yield* HttpServerRequest.HttpServerRequest
     const caller = yield* Caller
     // 2025-03-26 allows a batch.
-    const messages = [Option.getOrUndefined(parseJson(yield* request.text))].flat().map(record)
+    const messages = Arr.ensure(Option.getOrUndefined(parseJson(yield* request.text))).map(record)
     const { method, params } = messages[0] ?? {}
     const log = yield* RequestLog
     if (log && Predicate.isString(method)) {
