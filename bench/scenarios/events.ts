@@ -180,7 +180,8 @@ export const events: Scenario = async (bench) => {
   }
   await compare("stdio", stdio, [1, 1000], overStdio)
   await compare("HTTP stream", http, [1, 100], overHttp)
-  await compare("webhook", http, [1, 100], (file, count) => byWebhook(file, count, bench.folder()))
+  // The SDK limits how many callbacks it verifies in a minute.
+  await compare("webhook", http, [1, 10], (file, count) => byWebhook(file, count, bench.folder()))
   for (const size of [1, 100]) {
     const samples = await turns(http, (file) => byPolling(file, size))
     results.push(...rows(`Polls over HTTP, ${size} in each`, "/s", samples))
