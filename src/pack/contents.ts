@@ -2,12 +2,12 @@
 import { Effect, Schema } from "effect"
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs"
 import { join, sep } from "node:path"
-import { tryFiles } from "../plan/resolve.ts"
 import { installedPackage } from "../project/installed.ts"
 import { printJson } from "../project/json.ts"
 import type { Project } from "../project/Project.ts"
 import { run } from "../project/run.ts"
 import { inFolder } from "../project/shell.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { type Verified, verifyProject } from "../verify/project.ts"
 

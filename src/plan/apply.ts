@@ -1,8 +1,9 @@
 import type { Effect } from "effect"
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
+import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
-import { type FileChange, tryFiles } from "./resolve.ts"
+import type { FileChange } from "./resolve.ts"
 
 /** Through a rename, so that a full disk or a crash cannot leave the user's file cut short. */
 const replace = (link: string, content: Buffer, mode?: number): void => {

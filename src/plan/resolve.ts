@@ -1,6 +1,7 @@
-import { Effect, Predicate } from "effect"
+import type { Effect } from "effect"
 import { lstatSync, readFileSync, statSync } from "node:fs"
 import { join, posix } from "node:path"
+import { tryFiles } from "../tryFiles.ts"
 import { listed, UserError } from "../UserError.ts"
 import type { Plan } from "./Plan.ts"
 
@@ -12,18 +13,6 @@ export interface FileChange {
   readonly mode?: number | undefined
   readonly secret?: boolean | undefined
 }
-
-/** Turns a failure of the file system into a message. */
-export const tryFiles = <A>(action: string, run: () => A): Effect.Effect<A, UserError> =>
-  Effect.try({
-    try: run,
-    catch: (cause) =>
-      cause instanceof UserError
-        ? cause
-        : new UserError({
-            message: `Could not ${action}: ${Predicate.isError(cause) ? cause.message : cause}`
-          })
-  })
 
 /** The file or link that stands where `path` needs a folder. */
 const blockedFolder = (root: string, path: string): string | undefined => {

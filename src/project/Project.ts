@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { existsSync, readFileSync } from "node:fs"
 import { join, resolve } from "node:path"
-import { tryFiles } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { foldersUpFrom } from "./disk.ts"
 import { parseJson } from "./json.ts"

@@ -5,9 +5,9 @@ import { ConfigProvider, Effect } from "effect"
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { FEATURES } from "../generate/feature.ts"
-import { tryFiles } from "../plan/resolve.ts"
 import type { Project } from "./Project.ts"
 import { ENV_EXAMPLE, type Setting } from "./settings.ts"
+import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
 
 export interface InstallSetting extends Setting {

@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readFileSync } from "node:fs"
 import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
-import { tryFiles } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
 
 export const readIfExists = (file: string): Buffer | undefined =>

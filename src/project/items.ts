@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { existsSync, readFileSync, statSync } from "node:fs"
 import { join, posix } from "node:path"
-import { tryFiles } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { parseExports } from "./indexFile.ts"
 import { indexPath, ITEM_KINDS, type ItemKind } from "./itemKinds.ts"

@@ -1,7 +1,7 @@
 import { Context, Effect, Predicate, Schedule } from "effect"
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { tryFiles } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 
 const LOCK_FILE = ".effect-mcp.lock"

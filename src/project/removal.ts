@@ -1,7 +1,7 @@
 /** Works out what removing an item deletes, and what stands in its way. */
 import { Array as Arr, Effect } from "effect"
 import * as Plan from "../plan/Plan.ts"
-import { tryFiles } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { listed, UserError } from "../UserError.ts"
 import { codeFiles, importsOf, usesExport } from "./importers.ts"
 import { removeExports, withoutExports } from "./indexFile.ts"

@@ -3,8 +3,9 @@ import { existsSync, readdirSync, rmdirSync } from "node:fs"
 import { join, posix } from "node:path"
 import { apply } from "../plan/apply.ts"
 import * as Plan from "../plan/Plan.ts"
-import { resolve, tryFiles } from "../plan/resolve.ts"
+import { resolve } from "../plan/resolve.ts"
 import { readIfExists } from "../project/disk.ts"
+import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
 
 /** The content of some files at one time; `undefined` where there was no file. */

@@ -3,7 +3,8 @@ import { statSync } from "node:fs"
 import { basename, dirname, resolve as absolute } from "node:path"
 import { apply } from "../plan/apply.ts"
 import * as Plan from "../plan/Plan.ts"
-import { resolve, tryFiles } from "../plan/resolve.ts"
+import { resolve } from "../plan/resolve.ts"
+import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 
 /** Writes a file that the user named, whole or not at all, with the folders above it. */

@@ -2,10 +2,11 @@ import { Effect } from "effect"
 import { existsSync, readdirSync, statSync } from "node:fs"
 import { join } from "node:path"
 import type { Plan } from "../../plan/Plan.ts"
-import { collision, collisionsOf, tryFiles } from "../../plan/resolve.ts"
+import { collision, collisionsOf } from "../../plan/resolve.ts"
 import { finishCommand } from "../../project/install.ts"
 import { MANIFEST_FILE } from "../../project/Manifest.ts"
 import { openProject, type Project } from "../../project/Project.ts"
+import { tryFiles } from "../../tryFiles.ts"
 import { UserError } from "../../UserError.ts"
 
 export const refuseUsedFolder = Effect.fnUntraced(function* (
