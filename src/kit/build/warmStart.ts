@@ -59,7 +59,12 @@ export const warmStart = (): Plugin => {
     name: "warm-start",
     outputOptions(options) {
       minify = options.minify
-      return { ...options, codeSplitting: { groups: [effectChunk] } }
+      if (options.codeSplitting === false) return null
+      const own = options.codeSplitting === true ? undefined : options.codeSplitting
+      return {
+        ...options,
+        codeSplitting: { ...own, groups: [effectChunk, ...(own?.groups ?? [])] }
+      }
     },
     async renderChunk(code, { fileName, name }) {
       // With `[hash]` in chunkFileNames, no name is known yet.

@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { build } from "rolldown"
+import { build, type OutputOptions } from "rolldown"
 import { expect, it } from "vitest"
 import { warmStart } from "../../../src/kit/build/warmStart.ts"
 import { exec, succeed, tempDir, writeText } from "../../support/cli.ts"
@@ -27,9 +27,9 @@ const project = () => {
   return {
     root,
     cache,
-    bundle: (effect: string, chunkFileNames = "[name].js") => {
+    bundle: (effect: string, own: OutputOptions = {}) => {
       writeText(root, "node_modules/effect/index.js", effect)
-      const output = { dir: "dist", chunkFileNames, minify: true }
+      const output = { dir: "dist", chunkFileNames: "[name].js", minify: true, ...own }
       return build({
         cwd: root,
         input: "main.js",
@@ -116,8 +116,11 @@ it("leaves code that loads modules as an ES module", async () => {
   expect(fs.readdirSync(join(root, "dist"))).toContain("later.js")
 })
 
-it("leaves a chunk alone whose name holds a hash", async () => {
-  const { bundle, start } = project()
-  await bundle(greeting("Hello"), "[name]-[hash].js")
-  expect(await start()).toBe(": Hello, a/Ada")
-})
+it.each([{ chunkFileNames: "[name]-[hash].js" }, { codeSplitting: false }])(
+  "stands aside for %j",
+  async (own) => {
+    const { bundle, start } = project()
+    await bundle(greeting("Hello"), own)
+    expect(await start()).toBe(": Hello, a/Ada")
+  }
+)
