@@ -1,5 +1,5 @@
 import { Data, Effect, Predicate } from "effect"
-import { EVENTS_EXTENSION } from "../kit/eventsExtension.ts"
+import { EVENTS_EXTENSION } from "../kit/extensionIds.ts"
 import { record } from "../kit/jsonSchemaNodes.ts"
 import type { Fields, Listed, McpConnection } from "../kit/testing/McpConnection.ts"
 import type { McpTestError } from "../kit/testing/McpTestError.ts"
