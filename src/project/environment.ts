@@ -3,6 +3,7 @@ import { Effect, Record } from "effect"
 import { join } from "node:path"
 import { readDotenv } from "../kit/dotenv.ts"
 import { findSettingFault } from "../kit/settingFault.ts"
+import type { Command } from "../kit/testing/McpProcess.ts"
 import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
 import { stdioSettings } from "./declaredSettings.ts"
@@ -35,15 +36,17 @@ export const serverEnvironment = Effect.fnUntraced(function* (
   return { env: Object.fromEntries(entries), concealed: values }
 })
 
-/** What to do, if the server's stderr says that a setting stopped it. */
+/** What to do, if the server's stderr says that a setting stopped it. Its command tells who set that. */
 export const settingFix = (
   stderr: string,
   isProject = true,
-  byFlag: Readonly<Record<string, string>> = {}
+  { concealed, env }: Pick<Command, "concealed" | "env"> = {}
 ): string | undefined => {
   const name = findSettingFault(stderr)?.name
   if (name === undefined) return undefined
-  if (Object.hasOwn(byFlag, name)) return `Correct --env ${name}=VALUE.`
+  const isByFlag =
+    env?.[name] !== undefined && env[name] !== (process.env[name] || concealed?.[name])
+  if (isByFlag) return `Correct --env ${name}=VALUE.`
   if (!isProject) return `Pass --env ${name}=VALUE.`
   return process.env[name]
     ? `Correct ${name} in your shell, or unset it there and set it in .env.`

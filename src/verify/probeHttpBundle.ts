@@ -60,7 +60,7 @@ export const probeHttpBundle = Effect.fnUntraced(function* (
     return server
   })
   const server = yield* Effect.result(
-    recorded({ probe: failed, timeout, ours: true }, "start", starting)
+    recorded({ probe: failed, timeout, ours: true, command }, "start", starting)
   )
   if (Result.isFailure(server)) return failed
   const probe = yield* probeHttp(

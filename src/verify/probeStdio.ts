@@ -35,7 +35,12 @@ export const probeStdio = Effect.fnUntraced(function* (
   target: StdioTarget,
   timeout: number
 ): Effect.fn.Return<Probe> {
-  const run: Run = { probe: emptyProbe("stdio"), timeout, ours: target.ours }
+  const run: Run = {
+    probe: emptyProbe("stdio"),
+    timeout,
+    ours: target.ours,
+    command: target.command
+  }
   const { probe } = run
   const stray = new Set<string>()
   const onStray = (line: string) =>

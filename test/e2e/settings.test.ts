@@ -100,8 +100,10 @@ it("calls with --env over the shell over .env", async () => {
 })
 
 it("points at --env when that gave the setting", async () => {
-  const { all } = await run(["call", "where", "--env", "WORKSPACE="])
-  expect(all).toContain("Correct --env WORKSPACE=VALUE.")
+  for (const args of [["call", "where"], ["verify"]]) {
+    const { all } = await run([...args, "--env", "WORKSPACE="])
+    expect(all).toContain("Correct --env WORKSPACE=VALUE.")
+  }
 })
 
 it("names the source of a crash, and no value from .env", async () => {

@@ -161,8 +161,11 @@ export const callServer = Effect.fnUntraced(function* (
         message: printable(summary(failure)),
         output: stderr,
         fix:
-          settingFix(stderr, target.ours, env) ??
-          "create-effect-mcp verify, with the same server, looks for the cause."
+          settingFix(
+            stderr,
+            target.ours,
+            target.transport === "stdio" ? target.command : undefined
+          ) ?? "create-effect-mcp verify, with the same server, looks for the cause."
       })
     // A mistake in the command comes with its fix; a server's refusal may be explained in its log.
     return yield* new UserError({

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { truncate } from "../../kit/ToolFailure.ts"
 import { deadline } from "../../kit/testing/Inbox.ts"
+import type { Command } from "../../kit/testing/McpProcess.ts"
 import type { McpTestError } from "../../kit/testing/McpTestError.ts"
 import { settingFix } from "../../project/environment.ts"
 import type { Finding, Probe } from "../Report.ts"
@@ -15,6 +16,8 @@ export interface Run {
   readonly timeout: number
   /** The server is a project's, so its settings come from `.env`. */
   readonly ours?: boolean
+  /** What started the server, if we did. */
+  readonly command?: Command
 }
 
 /**
@@ -37,7 +40,7 @@ const ruleFor = {
 
 /** Records the failure of a step as a finding. The step still fails, which ends the run. */
 export const recorded = <A, R>(
-  { ours = false, probe, timeout }: Run,
+  { command, ours = false, probe, timeout }: Run,
   name: string,
   step: Effect.Effect<A, McpTestError, R>
 ): Effect.Effect<A, McpTestError, R> =>
@@ -49,7 +52,7 @@ export const recorded = <A, R>(
           ? "unauthorized"
           : ruleFor[error.reason]
         const found = finding(id, `At the check "${name}": ${summary(error)}`)
-        const fix = settingFix(error.message, ours) ?? found.fix
+        const fix = settingFix(error.message, ours, command) ?? found.fix
         probe.checks.push({ name, findings: [{ ...found, fix }] })
       })
     )
