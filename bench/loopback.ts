@@ -1,7 +1,6 @@
-import { once } from "node:events"
 import { createServer } from "node:http"
-import type { AddressInfo } from "node:net"
 import { text } from "node:stream/consumers"
+import { listenOnLoopback } from "../test/support/loopback.ts"
 
 /** Runs `work` beside a server in this process that answers each body with JSON. */
 export const withLoopback = async <A>(
@@ -12,8 +11,6 @@ export const withLoopback = async <A>(
     const reply = JSON.stringify(answer(await text(request)))
     response.setHeader("content-type", "application/json").end(reply)
   })
-  await once(server.listen(0, "127.0.0.1"), "listening")
-  return work(`http://127.0.0.1:${(server.address() as AddressInfo).port}`).finally(() =>
-    server.close().closeAllConnections()
-  )
+  const port = await listenOnLoopback(server)
+  return work(`http://127.0.0.1:${port}`).finally(() => server.close().closeAllConnections())
 }

@@ -4,9 +4,6 @@ import { interleave, type Row, rows } from "../measure.ts"
 import * as servers from "../servers.ts"
 import { type Scenario, type Workbench, XMCP } from "../Workbench.ts"
 
-type Timed = () => Promise<number>
-type Contenders = { readonly ours: Timed } & Readonly<Record<string, Timed>>
-
 const FLAGS = [
   "city City to look up",
   "limit:int=10 Most results",
@@ -33,54 +30,80 @@ const projectWith = async (bench: Workbench, tools: number): Promise<string> => 
   return root
 }
 
-/** Each with the flags that it needs. */
-const ITEMS = { resource: ["--uri", "notes://{+path}"], prompt: [], service: [], event: [] }
+/** Our project and xmcp's, of one size, with what times an add in each and then undoes it. */
+const contenders = async (bench: Workbench, tools: number) => {
+  const xmcp = await bench.peerCommand("xmcp", ...XMCP)
+  const root = await projectWith(bench, tools)
+  const peerRoot = await servers.xmcpProject(bench, tools)
+  const adding = (kind: string, flags: ReadonlyArray<string>) =>
+    bench.timed([`add-${kind}`, "added", ...flags], root)
+  const removing = (kind: string) => bench.timed(["remove", kind, "added", "--no-verify"], root)
+  return {
+    root,
+    add:
+      (kind: string, ...flags: ReadonlyArray<string>) =>
+      async () => {
+        const millis = await adding(kind, flags)
+        await removing(kind)
+        return millis
+      },
+    removeTool: () => adding("tool", [...FLAGS, "--no-verify"]).then(() => removing("tool")),
+    create:
+      (kind: string, { andBuild = false } = {}) =>
+      async () => {
+        const millis = await xmcp(["create", kind, "added"], peerRoot)
+        const build = andBuild ? await xmcp(["build"], peerRoot) : 0
+        rmSync(join(peerRoot, `src/${kind}s/added.ts`))
+        return millis + build
+      }
+  }
+}
+
+const compare = async <Peer extends string = never>(
+  measure: string,
+  rounds: number,
+  timed: Readonly<Record<"ours" | Peer, () => Promise<number>>>
+): Promise<ReadonlyArray<Row>> => rows(measure, "ms", await interleave(rounds, timed))
+
+const growTools = async (bench: Workbench, tools: number): Promise<ReadonlyArray<Row>> => {
+  const { add, create, removeTool, root } = await contenders(bench, tools)
+  return [
+    ...(await compare(`add-tool --no-verify, ${tools} tools`, 9, {
+      ours: add("tool", ...FLAGS, "--no-verify"),
+      "xmcp create": create("tool")
+    })),
+    ...(await compare(`add-tool, verified, ${tools} tools`, 3, {
+      ours: add("tool", ...FLAGS),
+      "xmcp create and build": create("tool", { andBuild: true })
+    })),
+    ...(await compare(`remove --no-verify, ${tools} tools`, 9, { ours: removeTool })),
+    ...(await compare(`list, ${tools} tools`, 3, { ours: () => bench.timed(["list"], root) }))
+  ]
+}
+
+const growOtherItems = async (bench: Workbench): Promise<ReadonlyArray<Row>> => {
+  const { add, create, root } = await contenders(bench, 5)
+  await bench.cli(["add-feature", "events", "--no-verify"], root)
+  return [
+    ...(await compare("add-resource --no-verify", 5, {
+      ours: add("resource", "--uri", "notes://{+path}", "--no-verify"),
+      "xmcp create": create("resource")
+    })),
+    ...(await compare("add-prompt --no-verify", 5, {
+      ours: add("prompt", "--no-verify"),
+      "xmcp create": create("prompt")
+    })),
+    ...(await compare("add-service --no-verify", 5, { ours: add("service", "--no-verify") })),
+    ...(await compare("add-event --no-verify", 5, { ours: add("event", "--no-verify") }))
+  ]
+}
 
 /** xmcp writes one file without parameters or a test. Beside our verified add, it also builds. */
-export const grow: Scenario = async (bench) => {
-  const xmcp = await bench.peerCommand("xmcp", ...XMCP)
-  const results: Array<Row> = []
-  const compare = async (measure: string, rounds: number, contenders: Contenders) =>
-    results.push(...rows(measure, "ms", { ours: [], ...(await interleave(rounds, contenders)) }))
-
-  for (const tools of [5, 500]) {
-    const root = await projectWith(bench, tools)
-    const peerRoot = await servers.xmcpProject(bench, tools)
-    const removals: Array<number> = []
-    const add = (kind: string, flags: ReadonlyArray<string>) => async () => {
-      const millis = await bench.timed([`add-${kind}`, "added", ...flags], root)
-      removals.push(await bench.timed(["remove", kind, "added", "--no-verify"], root))
-      return millis
-    }
-    const create = (kind: string, andBuild: boolean) => async () => {
-      const millis = await xmcp(["create", kind, "added"], peerRoot)
-      const build = andBuild ? await xmcp(["build"], peerRoot) : 0
-      rmSync(join(peerRoot, `src/${kind}s/added.ts`))
-      return millis + build
-    }
-
-    await compare(`add-tool --no-verify, ${tools} tools`, 9, {
-      ours: add("tool", [...FLAGS, "--no-verify"]),
-      "xmcp create": create("tool", false)
-    })
-    await compare(`add-tool, verified, ${tools} tools`, 3, {
-      ours: add("tool", FLAGS),
-      "xmcp create and build": create("tool", true)
-    })
-    results.push(...rows(`remove --no-verify, ${tools} tools`, "ms", { ours: removals }))
-    await compare(`list, ${tools} tools`, 3, { ours: () => bench.timed(["list"], root) })
-    if (tools === 500) continue
-
-    await bench.cli(["add-feature", "events", "--no-verify"], root)
-    for (const [kind, flags] of Object.entries(ITEMS)) {
-      await compare(`add-${kind} --no-verify`, 5, {
-        ours: add(kind, [...flags, "--no-verify"]),
-        ...((kind === "resource" || kind === "prompt") && { "xmcp create": create(kind, false) })
-      })
-    }
-  }
-  await compare("add-feature http, verified", 3, {
+export const grow: Scenario = async (bench) => [
+  ...(await growTools(bench, 5)),
+  ...(await growOtherItems(bench)),
+  ...(await growTools(bench, 500)),
+  ...(await compare("add-feature http, verified", 3, {
     ours: async () => bench.timed(["add-feature", "http"], await bench.project())
-  })
-  return results
-}
+  }))
+]
