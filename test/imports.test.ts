@@ -37,29 +37,59 @@ const imports = files.flatMap(importsOf)
 const isOurs = ({ to }: Import) => files.includes(to)
 const shown = (found: ReadonlyArray<Import>) => found.map(({ from, to }) => `${from} -> ${to}`)
 
-/** From the bottom up. A folder may import its own row and the rows before it. */
+/** From the bottom up. A folder imports only the rows before its own, so there is no cycle. */
 const LAYERS = [
-  ["kit"],
-  ["UserError.ts", "Steps.ts", "tryFiles.ts"],
-  ["plan", "project", "schema"],
-  ["generate"],
-  ["verify", "signIn"],
+  ["kit", "UserError.ts", "Steps.ts", "printable.ts"],
+  ["tryFiles.ts"],
+  ["disk.ts"],
+  ["plan", "schema"],
+  ["project"],
+  ["generate", "signIn"],
+  ["verify"],
   ["change"],
-  ["openapi", "call", "connect", "pack", "upgrade"],
-  ["create", "dev", "preview"],
+  ["create", "dev", "openapi", "call", "connect", "pack", "upgrade"],
+  ["preview"],
   ["cli"]
 ]
 
-const layerOf = (file: string) => LAYERS.findIndex((row) => row.includes(file.split("/")[0]!))
+const folderOf = (file: string) => file.split("/")[0]!
+const layerOf = (file: string) => LAYERS.findIndex((row) => row.includes(folderOf(file)))
+
+/** The two folders with one parent that an import leads between, such as cli/create and cli/shared. */
+const siblingsOf = ({ from, to }: Import): ReadonlyArray<Import> => {
+  const [left, right] = [posix.dirname(from).split("/"), posix.dirname(to).split("/")]
+  const depth = left.findIndex((name, index) => name !== right[index])
+  if (depth === -1 || depth === right.length) return []
+  return [{ from: left.slice(0, depth + 1).join("/"), to: right.slice(0, depth + 1).join("/") }]
+}
+
+/** Drops the imports at the loose ends of the graph, until only those of cycles are left. */
+const inCycles = (edges: ReadonlyArray<Import>): ReadonlyArray<Import> => {
+  const [sources, targets] = [
+    new Set(edges.map((it) => it.from)),
+    new Set(edges.map((it) => it.to))
+  ]
+  const kept = edges.filter(({ from, to }) => targets.has(from) && sources.has(to))
+  return kept.length === edges.length ? kept : inCycles(kept)
+}
 
 describe("src/", () => {
   it("has every folder in a layer", () => {
     expect(files.filter((file) => layerOf(file) === -1)).toEqual([])
   })
 
-  it("imports nothing from a higher layer", () => {
-    const upward = imports.filter(isOurs).filter(({ from, to }) => layerOf(to) > layerOf(from))
-    expect(shown(upward)).toEqual([])
+  it("imports only from lower layers", () => {
+    const others = imports.filter(isOurs).filter(({ from, to }) => folderOf(from) !== folderOf(to))
+    expect(shown(others.filter(({ from, to }) => layerOf(to) >= layerOf(from)))).toEqual([])
+  })
+
+  it("has no cycle between the folders inside a folder", () => {
+    // The kit's guard/ and internal/ are both its core, which every project receives whole.
+    const between = imports
+      .filter(isOurs)
+      .flatMap(siblingsOf)
+      .filter(({ from, to }) => from !== "kit/internal" || to !== "kit/guard")
+    expect([...new Set(shown(inCycles(between)))]).toEqual([])
   })
 
   it("leaves writing plans to the workflows below src/cli", () => {

@@ -1,6 +1,6 @@
 import { join } from "node:path"
 import { Effect } from "effect"
-import { readIfExists } from "../project/files/disk.ts"
+import { readIfExists } from "../disk.ts"
 import { unscoped } from "../project/packageName.ts"
 import { pathFrom } from "../project/process/workspace.ts"
 import type { Project } from "../project/Project.ts"

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
 import * as Plan from "../plan/Plan.ts"
-import { foldersUpFrom, readIfExists } from "../project/files/disk.ts"
+import { foldersUpFrom, readIfExists } from "../disk.ts"
 import { detectPackageManager, type PackageManager } from "../project/process/packageManager.ts"
 import {
   findWorkspace,

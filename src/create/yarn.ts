@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import * as Plan from "../plan/Plan.ts"
-import { foldersUpFrom } from "../project/files/disk.ts"
+import { foldersUpFrom } from "../disk.ts"
 import { setJsonKey } from "../project/files/jsonText.ts"
 import { attempt } from "../project/process/run.ts"
 

@@ -1,6 +1,6 @@
 import { Effect, type Scope } from "effect"
 import { McpProbe, type McpProcess } from "#kit/testing"
-import { emptyFolder } from "../project/files/disk.ts"
+import { emptyFolder } from "../disk.ts"
 import type { Environment } from "../verify/environment.ts"
 import { UserError } from "../UserError.ts"
 

@@ -1,7 +1,7 @@
 import type { Effect } from "effect"
 import * as fs from "node:fs"
 import { dirname, join, posix } from "node:path"
-import { readIfExists } from "../project/files/disk.ts"
+import { readIfExists } from "../disk.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { type FileChange, isSame } from "./resolve.ts"

@@ -5,10 +5,10 @@
 import { Effect, Schema, SchemaTransformation } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { JOURNAL } from "../project/process/lock.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { apply, removeEmptyFolders, temporaryFor } from "./apply.ts"
+import { JOURNAL } from "./journalFolder.ts"
 import { rebase, type Rebased } from "./rebase.ts"
 import { type FileChange, invert } from "./resolve.ts"
 

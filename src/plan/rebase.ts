@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer"
 import { join } from "node:path"
-import { readIfExists } from "../project/files/disk.ts"
+import { readIfExists } from "../disk.ts"
 import { merge } from "./merge.ts"
 import { type FileChange, isSame } from "./resolve.ts"
 

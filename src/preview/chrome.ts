@@ -6,7 +6,7 @@ import { existsSync } from "node:fs"
 import { delimiter, join } from "node:path"
 import type { Readable, Writable } from "node:stream"
 import type { Fields } from "../kit/testing/McpConnection.ts"
-import { emptyFolder } from "../project/files/disk.ts"
+import { emptyFolder } from "../disk.ts"
 import { UserError } from "../UserError.ts"
 
 const NAMES = [

@@ -3,7 +3,6 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client"
 import { Array as Arr, Effect } from "effect"
 import { notice } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
-import type { HttpTarget } from "../verify/Target.ts"
 import { authorize, refresh } from "./authorize.ts"
 import type { Grant } from "./Grant.ts"
 import { discover, isSecure, request } from "./issuer.ts"
@@ -48,7 +47,8 @@ const signIn = Effect.fnUntraced(function* (
 
 /** `--login`: signs in before any work, with the scopes that the server asks of a newcomer. */
 export const login = Effect.fnUntraced(function* (
-  { headers, url }: HttpTarget,
+  url: string,
+  headers: Readonly<Record<string, string>>,
   options: SignInOptions
 ): Effect.fn.Return<Grant, UserError> {
   const ping = {

@@ -10,7 +10,7 @@ import { secureUrl } from "../kit/http/formats.ts"
 import { isLoopback } from "../kit/http/hosts.ts"
 import { truncate } from "../kit/ToolFailure.ts"
 import { UserError } from "../UserError.ts"
-import { printable } from "../verify/printable.ts"
+import { printable } from "../printable.ts"
 import { serverOf } from "./Grant.ts"
 
 const TIMEOUT_MILLIS = 15_000

@@ -1,6 +1,6 @@
 import { Effect, Stream } from "effect"
 import { Xml } from "effect/encoding"
-import { printable } from "./printable.ts"
+import { printable } from "../printable.ts"
 import { type Check, fails, type Finding, seenIn, type Suite } from "./Report.ts"
 
 const element = (

@@ -1,7 +1,7 @@
 import { Effect, Result } from "effect"
 import { withLock } from "../project/process/lock.ts"
 import type { Project } from "../project/Project.ts"
-import { withSignIn } from "../signIn/withSignIn.ts"
+import { withSignIn } from "./withSignIn.ts"
 import { step } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
 import { build, isSecondEffect, typeCheck } from "./build.ts"

@@ -1,6 +1,6 @@
 import { Effect, Option, Record, Schema, Struct } from "effect"
 import { isDeeperThan } from "../kit/internal/json.ts"
-import { readIfExists } from "../project/files/disk.ts"
+import { readIfExists } from "../disk.ts"
 import { parseJson, printJson } from "../project/files/json.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"

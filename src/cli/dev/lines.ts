@@ -2,7 +2,7 @@ import type { DevEvent } from "../../dev/DevEvent.ts"
 import { INSPECTOR } from "../../generate/versions.ts"
 import { commandLine } from "../../project/process/shell.ts"
 import type { Project } from "../../project/Project.ts"
-import { printable } from "../../verify/printable.ts"
+import { printable } from "../../printable.ts"
 import { bold, dim, duration, green, indent, oneLine, red, yellow } from "../terminal/style.ts"
 
 const size = (bytes: number): string =>

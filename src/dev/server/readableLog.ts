@@ -1,6 +1,7 @@
+import { Option } from "effect"
 import { stripVTControlCharacters } from "node:util"
+import { parseJson } from "../../kit/internal/json.ts"
 import { record } from "../../kit/internal/jsonSchemaNodes.ts"
-import { parse } from "../relay/messages.ts"
 
 /** These frames would bury the ones that the user can open. */
 const FOREIGN_FRAME = /^\s+at .*(\.effect-mcp-dev|node:internal|devHost\.js)[^{]*$/
@@ -9,7 +10,9 @@ const show = (value: unknown): string => (typeof value === "string" ? value : JS
 
 /** Without a terminal, the HTTP server logs JSON, which is for a collector and not for a person. */
 const fromJson = (line: string): string | undefined => {
-  const { annotations, cause, fiberId, level, message } = record(line[0] === "{" && parse(line))
+  const { annotations, cause, fiberId, level, message } = record(
+    line[0] === "{" && Option.getOrUndefined(parseJson(line))
+  )
   if (fiberId === undefined) return line
   const fields = record(annotations)
   // `dev` has its own lines for these.

@@ -1,5 +1,5 @@
 import { dirname, join, relative } from "node:path"
-import { foldersUpFrom } from "./disk.ts"
+import { foldersUpFrom } from "../../disk.ts"
 
 /**
  * Each place where a package.json could belong to one of these files, if that lies outside the

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { existsSync, realpathSync } from "node:fs"
 import { join } from "node:path"
-import { foldersUpFrom } from "../files/disk.ts"
+import { foldersUpFrom } from "../../disk.ts"
 import { attempt } from "./run.ts"
 
 /** Starts a repository unless `root` is in one. It commits nothing, so it needs no git identity. */

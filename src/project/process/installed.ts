@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs"
 import { join } from "node:path"
-import { foldersUpFrom } from "../files/disk.ts"
+import { foldersUpFrom } from "../../disk.ts"
 
 /** The folder of a package that the project has installed, also where a workspace hoisted it. */
 export const installedPackage = (root: string, name: string): string | undefined => {

@@ -1,15 +1,10 @@
 import { Context, Effect } from "effect"
-import { existsSync } from "node:fs"
 import { join } from "node:path"
+import { hasJournal } from "../../plan/journalFolder.ts"
 import type { UserError } from "../../UserError.ts"
 import { withLockFile } from "./lockFile.ts"
 
 const LOCK_FILE = ".effect-mcp.lock"
-
-/** The folder in which a command records a change for as long as it is unfinished. */
-export const JOURNAL = ".effect-mcp.journal"
-
-const hasJournal = (root: string): boolean => existsSync(join(root, JOURNAL))
 
 /** A journal that outlives its lock was left by a killed command. */
 const recoverIfNeeded = Effect.fnUntraced(function* (root: string) {

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs"
 import { dirname, join, posix, relative, sep } from "node:path"
 import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
 import { UserError } from "../../UserError.ts"
-import { foldersUpFrom, readIfExists } from "../files/disk.ts"
+import { foldersUpFrom, readIfExists } from "../../disk.ts"
 import { parseJson } from "../files/json.ts"
 import { LOCK_FILES, PACKAGE_MANAGERS, type PackageManager } from "./packageManager.ts"
 

@@ -3,8 +3,8 @@ import { existsSync, mkdtempSync, readFileSync } from "node:fs"
 import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
-import { tryFiles } from "../../tryFiles.ts"
-import type { UserError } from "../../UserError.ts"
+import { tryFiles } from "./tryFiles.ts"
+import type { UserError } from "./UserError.ts"
 
 export const readIfExists = (file: string): Buffer | undefined =>
   existsSync(file) ? readFileSync(file) : undefined

@@ -1,10 +1,10 @@
 /** Signs in to an HTTP server when it asks. The OAuth library is loaded only then. */
 import { Array as Arr, Effect } from "effect"
 import type { UserError } from "../UserError.ts"
-import type { Target } from "../verify/Target.ts"
-import * as Grant from "./Grant.ts"
+import type { Target } from "./Target.ts"
+import * as Grant from "../signIn/Grant.ts"
 
-const loadFlow = Effect.promise(() => import("./flow.ts"))
+const loadFlow = Effect.promise(() => import("../signIn/flow.ts"))
 
 /**
  * Runs `work` with the stored token. If the server refuses a request, and a refresh or a sign-in
@@ -17,7 +17,7 @@ export const withSignIn = Effect.fnUntraced(function* <A>(
   if (target.transport !== "http" || target.signIn === undefined) return yield* work(target)
   const options = target.signIn
   let grant = options.login
-    ? yield* (yield* loadFlow).login(target, options)
+    ? yield* (yield* loadFlow).login(target.url, target.headers, options)
     : yield* Grant.load(target.url)
   let renew: ReturnType<Effect.Success<typeof loadFlow>["renewer"]> | undefined
   while (true) {
