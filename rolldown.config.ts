@@ -7,7 +7,7 @@ export default defineConfig({
     main: "src/cli/main.ts",
     devHost: "src/dev/server/host.ts",
     // Apart, since the launcher turns the cache on before the rest loads.
-    compileCache: "src/kit/guard/compileCache.ts"
+    compileCache: "src/kit/guard/loading.ts"
   },
   platform: "node",
   resolve: {

@@ -68,6 +68,8 @@ export const ours = async (
     return `export { lookup${n} } from "./lookup-${n}.ts"\n`
   })
   bench.write(root, "src/tools/index.ts", lines.join(""))
+  // It brings what the add that reached this size would have brought.
+  if (tools >= 100) await bench.cli(["upgrade"], root)
   await bench.build(root)
   return join(root, "dist/main.js")
 }

@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { large, needsLarge } from "../generate/features/large.ts"
 import { applyToProject } from "../plan/journal.ts"
 import * as Plan from "../plan/Plan.ts"
 import { type FileChange, resolve } from "../plan/resolve.ts"
@@ -20,6 +21,18 @@ export interface Changed<P extends Proposal = Proposal> {
 const writesSource = (change: Plan.Change): boolean =>
   change._tag === "Write" && change.path.endsWith(".ts")
 
+/** Only along with new source, since only such a change makes sure that the kit is current. */
+const withLargeIfNeeded = Effect.fnUntraced(function* <P extends Proposal>(
+  project: Project,
+  proposal: P
+): Effect.fn.Return<P> {
+  const after = { ...project, manifest: proposal.manifest ?? project.manifest }
+  if (!proposal.plan.some(writesSource) || !needsLarge(after, proposal.plan)) return proposal
+  const { planFeatures } = yield* Effect.promise(() => import("../generate/feature.ts"))
+  const { manifest, plan } = planFeatures(after, [large])
+  return { ...proposal, manifest, plan: [...proposal.plan, ...plan] }
+})
+
 /**
  * The one way to change an existing project: lock it, ask for a plan, format, record hashes, and
  * apply the whole or nothing.
@@ -31,7 +44,7 @@ export const changeProject = Effect.fnUntraced(function* <P extends Proposal, R>
   const root = yield* requireRoot(options.folder ?? process.cwd())
   const change = Effect.gen(function* () {
     const project = yield* openProject(root)
-    const proposal = yield* propose(project)
+    const proposal = yield* withLargeIfNeeded(project, yield* propose(project))
     const plan = yield* formatPlan(root, proposal.plan)
     const manifest = trackUnformatted(
       root,

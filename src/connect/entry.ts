@@ -1,6 +1,6 @@
 /** What a client's configuration says about one server. */
 import { Array, Effect, Predicate, Record } from "effect"
-import { isReference } from "../kit/guard/clientSettings.ts"
+import { isReference } from "../kit/guard/McpGuard.ts"
 import type { JsonObject } from "../kit/internal/json.ts"
 import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
 import { UserError } from "../UserError.ts"

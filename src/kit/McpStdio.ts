@@ -14,7 +14,7 @@ import {
 } from "effect"
 import { McpServer } from "effect/ai"
 import { Caller } from "./Caller.ts"
-import type { Write } from "./guard/divertStdout.ts"
+import type { Write } from "./guard/McpGuard.ts"
 import { batchingWriter, pacedPipes, watchReplies } from "./internal/pipes.ts"
 import * as Server from "./Server.ts"
 import { settingFault } from "./internal/settingFault.ts"

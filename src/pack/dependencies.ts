@@ -2,12 +2,12 @@
 import {
   dependenciesOf,
   type Dependency,
+  exactRange,
   isAlwaysBundled,
   isTarball,
   outsidePackages,
   packageAt
 } from "../kit/build/packages.ts"
-import { exactRange } from "../kit/build/standalone.ts"
 import type { Project } from "../project/Project.ts"
 
 /** No registry has these, so the npm tarball holds them. */

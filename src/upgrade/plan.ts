@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { isDeepStrictEqual } from "node:util"
+import { large, needsLarge } from "../generate/features/large.ts"
 import { GENERATOR_VERSION } from "../generate/versions.ts"
 import type { Proposal } from "../project/Proposal.ts"
 import type { Project } from "../project/Project.ts"
@@ -25,11 +26,13 @@ export const planUpgrade = Effect.fnUntraced(function* (
   options: { readonly force: boolean }
 ): Effect.fn.Return<Upgrade, UserError> {
   yield* refuseNewer(project.manifest)
-  const files = yield* tryFiles(`read ${project.root}`, () => planFiles(project, options.force))
+  const features = [...project.manifest.features, ...(needsLarge(project) ? [large.name] : [])]
+  const grown = { ...project, manifest: { ...project.manifest, features } }
+  const files = yield* tryFiles(`read ${project.root}`, () => planFiles(grown, options.force))
   const entries = planEntries(project)
   const bundled = yield* tryFiles(`read ${project.root}`, () => bundledSoFar(project))
   const plan = [...files.plan, ...entries.plan]
-  const { kept: _kept, ...settled } = project.manifest
+  const { kept: _kept, ...settled } = grown.manifest
   const recorded = {
     ...settled,
     ...files.hashes,

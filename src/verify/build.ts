@@ -1,6 +1,6 @@
 /** Runs a project's own compiler and bundler. */
 import { Effect, Predicate } from "effect"
-import { SECOND_EFFECT } from "../kit/build/oneEffect.ts"
+import { SECOND_EFFECT } from "../kit/build/packages.ts"
 import { finishCommand } from "../project/process/install.ts"
 import { installedBin } from "../project/process/installed.ts"
 import { runScript } from "../project/process/packageManager.ts"

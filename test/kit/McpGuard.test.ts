@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers"
 import { build } from "rolldown"
 import { onTestFinished, vi } from "vitest"
 import { McpProbe, McpProcess } from "#kit/testing"
-import { listRedactedSettings } from "../../src/kit/build/listRedactedSettings.ts"
+import { listRedactedSettings } from "../../src/kit/build/rolldown.ts"
 import { CHECKOUT, exec, tempDir } from "../support/cli.ts"
 
 let bin: string

@@ -11,7 +11,7 @@ const UNSET = { NODE_COMPILE_CACHE: undefined, NODE_DISABLE_COMPILE_CACHE: undef
 
 const program = async () => {
   const root = tempDir()
-  const source = JSON.stringify(join(CHECKOUT, "src/kit/guard/compileCache.ts"))
+  const source = JSON.stringify(join(CHECKOUT, "src/kit/guard/loading.ts"))
   writeText(root, "spy.cjs", SPY)
   writeText(root, "main.js", `import { enablePrivateCompileCache as on } from ${source}\non()`)
   await build({ cwd: root, input: "main.js", platform: "node", output: { file: "main.mjs" } })

@@ -9,6 +9,7 @@ import { readIfPresent } from "../../project/source/items.ts"
 import { UserError } from "../../UserError.ts"
 import { renderFolder } from "../templates.ts"
 import { APP_PACKAGES, REACT_PACKAGES } from "../versions.ts"
+import { addEmbedder } from "./buildTables.ts"
 import type { Feature } from "./Feature.ts"
 
 export const apps: Feature = {
@@ -16,9 +17,7 @@ export const apps: Feature = {
   description: "Show a tool's result as an interactive view in the chat",
   kit: ["apps", "apps/build", "apps/view", "apps/testing"],
   packages: APP_PACKAGES,
-  adjusts: ["view", "extapps"].map((form) =>
-    addExport("kit/build/embedders.ts", form, "../apps/build/view.ts")
-  ),
+  adjusts: ["view", "extapps"].map((form) => addEmbedder(form, "../apps/build/view.ts")),
   obstacle: ({ packageJson, root }) => {
     const isOwn = ["dependencies", "devDependencies"].some(
       (key) => "zod" in record(packageJson[key])

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { addExport } from "../../project/source/indexFile.ts"
 import { UserError } from "../../UserError.ts"
+import { addOwnBuild } from "./buildTables.ts"
 import type { Feature } from "./Feature.ts"
 
 /** For a feature whose entry, src/NAME.ts, is built by kit/NAME/build/entry.ts. */
 export const ownBuild = (name: string): Pick<Feature, "adjusts" | "entries" | "obstacle"> => ({
   entries: { [name]: `src/${name}.ts` },
-  adjusts: [addExport("kit/build/entries.ts", name, `../${name}/build/entry.ts`)],
+  adjusts: [addOwnBuild(name, `../${name}/build/entry.ts`)],
   obstacle: ({ root }) => {
     // A configuration that was edited in the first release does not call the kit's.
     const file = join(root, "rolldown.config.mts")

@@ -5,6 +5,7 @@ import { setJsonKey } from "../../project/files/jsonText.ts"
 import { addExport } from "../../project/source/indexFile.ts"
 import { UserError } from "../../UserError.ts"
 import { renderFolder } from "../templates.ts"
+import { addEmbedder } from "./buildTables.ts"
 import type { Feature } from "./Feature.ts"
 
 /** A skill's scripts are served as their authors wrote them. */
@@ -22,7 +23,7 @@ export const skills: Feature = {
   description: "Serve Agent Skills: instructions that an agent loads on demand",
   kit: ["skills", "skills/build"],
   adjusts: [
-    addExport("kit/build/embedders.ts", "folder", "../skills/build/folder.ts"),
+    addEmbedder("folder", "../skills/build/folder.ts"),
     ignoreSkills(".oxfmtrc.json"),
     ignoreSkills(".oxlintrc.json")
   ],

@@ -4,15 +4,14 @@
  */
 import { existsSync, readFileSync } from "node:fs"
 import { dirname, resolve } from "node:path"
-import * as ofFeatures from "./embedders.ts"
 
 /** Gives the expression that stands for a file. It tells `onRead` of every other file that it uses. */
 export type Embedder = (file: string, onRead: (file: string) => void) => string | Promise<string>
 
 const embedders: Readonly<Record<string, Embedder>> = {
+  // Features add their forms of import here.
   text: (file) => JSON.stringify(new TextDecoder().decode(readFileSync(file))),
-  bytes: (file) => `Buffer.from("${readFileSync(file, "base64")}", "base64")`,
-  ...ofFeatures
+  bytes: (file) => `Buffer.from("${readFileSync(file, "base64")}", "base64")`
 }
 
 const FORMS = Object.keys(embedders).join("|")

@@ -1,4 +1,4 @@
-import { divertStdout } from "../guard/divertStdout.ts"
+import { divertStdout } from "../guard/McpGuard.ts"
 import * as ProcessGuard from "../guard/ProcessGuard.ts"
 import type { Server } from "../Server.ts"
 

@@ -1,7 +1,5 @@
 import type * as McpStdio from "../McpStdio.ts"
 import type { Server } from "../Server.ts"
-import { loadClientSettings } from "./clientSettings.ts"
-import { divertStdout } from "./divertStdout.ts"
 import * as ProcessGuard from "./ProcessGuard.ts"
 
 /** The options of `run`. */
@@ -9,6 +7,86 @@ export interface Options
   extends Omit<ProcessGuard.Options, "load">, Omit<McpStdio.Options, "onReady"> {
   /** Must be an `import()`: a static import would run before the guards. */
   readonly load: () => Promise<{ readonly server: Server }>
+}
+
+/** The descriptor of this process that an entry of the `stdio` option names, if it names one. */
+const descriptorOf = (entry: unknown, index: number): unknown =>
+  entry === "inherit" ? index : typeof entry === "number" ? entry : Object(entry).fd
+
+const divertEntry = (entry: unknown, index: number): unknown => {
+  const descriptor = descriptorOf(entry, index)
+  return descriptor === 0 ? "ignore" : descriptor === 1 ? 2 : entry
+}
+
+/** Only the options argument has a `stdio`. It is copied, since the caller may use it again. */
+const divert = (argument: unknown): unknown => {
+  const { stdio } = Object(argument)
+  const entries = stdio === "inherit" ? [0, 1, 2] : stdio
+  return Array.isArray(entries)
+    ? { ...Object(argument), stdio: entries.map(divertEntry) }
+    : argument
+}
+
+const patch = (owner: object, name: string): void => {
+  const apply = (original: Function, self: unknown, args: ReadonlyArray<unknown>): unknown =>
+    Reflect.apply(original, self, args.map(divert))
+  Reflect.set(owner, name, new Proxy(Reflect.get(owner, name), { apply }))
+}
+
+/** A child that would inherit stdin gets no input, and one that would inherit stdout gets stderr. */
+const divertChildren = (): void => {
+  const childProcess = process.getBuiltinModule("node:child_process")
+  // Every asynchronous way to start a child ends in this method.
+  patch(childProcess.ChildProcess.prototype, "spawn")
+  for (const name of ["spawnSync", "execSync", "execFileSync"]) patch(childProcess, name)
+  process.getBuiltinModule("node:module").syncBuiltinESMExports()
+}
+
+/** Writes to the real stdout. */
+export type Write = (chunk: string | Uint8Array, done: (error?: Error | null) => void) => void
+
+/**
+ * Sends whatever else writes to stdout to stderr, and returns the only writer that still reaches it.
+ * `run` calls this for you.
+ */
+export const divertStdout = (): Write => {
+  const { stderr, stdout } = process
+  const write = stdout.write.bind(stdout)
+  // A failed write is reported to its callback; without a listener it would also crash the process.
+  stdout.on("error", () => {})
+  // The method is for code that already holds the stream, the property for code that reads its `fd`.
+  stdout.write = (...args: ReadonlyArray<unknown>) => Reflect.apply(stderr.write, stderr, args)
+  Object.defineProperty(process, "stdout", { configurable: true, get: () => stderr })
+  divertChildren()
+  return write
+}
+
+const REFERENCE = /^\$\{(?:(?:env:)?[A-Z_][A-Z\d_]*(?::-)?|(?:input:|user_config\.)[\w.-]+)\}$/
+
+/** Whether the value of the variable `name` is still a reference that a client was to fill in. */
+export const isReference = (name: string, value: unknown): boolean =>
+  REFERENCE.test(String(value)) ||
+  [`\${${name}}`, `\${${name}:-}`, `\${env:${name}}`, `{env:${name}}`, `$${name}`].includes(
+    String(value)
+  )
+
+/**
+ * Unsets the variables that the client left unfilled. With `--dotenv`, it then adds those of the
+ * project's `.env` that are not set.
+ */
+const loadClientSettings = async (): Promise<void> => {
+  const { argv, env } = process
+  for (const [name, value] of Object.entries(env)) if (isReference(name, value)) delete env[name]
+
+  const flag = argv.indexOf("--dotenv")
+  if (flag === -1) return
+  // The other arguments are the server's own.
+  argv.splice(flag, 1)
+  const { readDotenv } = await import("../dotenv.ts")
+  const { resolve } = process.getBuiltinModule("node:path")
+  // The bundle is in the project's dist/, and a client may start it from any folder.
+  const values = readDotenv(resolve(argv[1] ?? "", "../../.env"))
+  for (const [name, value] of Object.entries(values)) env[name] ||= value
 }
 
 /** A client's entry may start the bundle through `node -e`, whose globals would mislead libraries. */

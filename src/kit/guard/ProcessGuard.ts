@@ -1,6 +1,5 @@
-import { enablePrivateCompileCache } from "./compileCache.ts"
-import { hookSource } from "./fromSource.ts"
-import { redactStderr } from "./redactStderr.ts"
+import { redactor } from "../internal/secrets.ts"
+import { enablePrivateCompileCache, hookSource } from "./loading.ts"
 
 // An `import` of a built-in module also loads all that it exports lazily, which slows the start.
 const { inspect } = process.getBuiltinModule("node:util")
@@ -34,6 +33,22 @@ export const parseInjectCrash = (text: string | undefined): InjectCrash | undefi
   const [, at, kind] =
     /^(load|connected):(uncaughtException|unhandledRejection)$/.exec(text ?? "") ?? []
   return at === undefined ? undefined : ({ at, kind } as InjectCrash)
+}
+
+/** Masks secrets in all that the process writes to stderr, whichever logger or library wrote it. */
+const redactStderr = (): void => {
+  const { stderr } = process
+  const { write } = stderr
+  stderr.write = (chunk: string | Uint8Array, ...rest: ReadonlyArray<unknown>): boolean => {
+    // The environment is read each time, since `.env` and libraries add to it later.
+    const redact = redactor(process.env)
+    // Latin-1 keeps every byte, even of a character that is split between two writes.
+    const masked =
+      typeof chunk === "string"
+        ? redact(chunk)
+        : Buffer.from(redact(Buffer.from(chunk).toString("latin1")), "latin1")
+    return Reflect.apply(write, stderr, [masked, ...rest])
+  }
 }
 
 /** Installs the crash guards, then loads a server of any transport. */

@@ -1,7 +1,5 @@
-/** What the build puts in place of a tool in a large server. See `build/deferTools.ts`. */
-import { Context } from "effect"
-import { Tool } from "effect/ai"
-import type { Handler } from "../ToolCall.ts"
+/** How the core knows a tool whose schemas the build of a large server has put off until their first use. */
+import type { Tool } from "effect/ai"
 import type { Node } from "./jsonSchemaNodes.ts"
 
 /** The JSON Schemas of a tool's parameters and of its result. */
@@ -12,10 +10,10 @@ export interface Prebuilt {
   readonly returnsContent: boolean
 }
 
-const WHOLE = Symbol.for("kit/deferredTool")
+export const WHOLE = Symbol.for("kit/deferredTool")
 
 /** By the tool itself, since a changed copy of it may have other schemas. */
-const prebuilt = new WeakMap<Tool.Any, string | Prebuilt>()
+export const prebuilt = new WeakMap<Tool.Any, string | Prebuilt>()
 
 export const isDeferred = (tool: Tool.Any): boolean =>
   WHOLE in tool && !Object.hasOwn(tool, "parametersSchema")
@@ -26,45 +24,4 @@ export const prebuiltSchemas = (tool: Tool.Any): Prebuilt | undefined => {
   const parsed: Prebuilt = JSON.parse(found)
   prebuilt.set(tool, parsed)
   return parsed
-}
-
-const later = (key: keyof Tool.Any): PropertyDescriptor => ({
-  get(this: { readonly [WHOLE]: () => Handler }) {
-    return this[WHOLE]().tool[key]
-  },
-  // Methods such as `setParameters` assign to a copy of the tool.
-  set(this: object, value: unknown) {
-    Object.defineProperty(this, key, { value, enumerable: true, writable: true })
-  }
-})
-
-let prototype: object | undefined
-
-/** A tool that runs `build` when its Effect schemas are first read, or when it is first called. */
-export const deferredTool = (
-  name: string,
-  description: string | undefined,
-  annotations: ReadonlyArray<readonly [{ readonly key: string }, unknown]>,
-  json: string | undefined,
-  build: (description: string | undefined) => Handler
-): Handler => {
-  let built: Handler | undefined
-  const whole = () => (built ??= build(description))
-  const values = new Map<string, unknown>()
-  for (const entry of annotations) values.set(entry[0].key, entry[1])
-  const tool = Object.create(
-    (prototype ??= Object.create(Object.getPrototypeOf(Tool.make(name)), {
-      parametersSchema: later("parametersSchema"),
-      successSchema: later("successSchema"),
-      failureSchema: later("failureSchema")
-    }))
-  )
-  tool.id = `effect/ai/Tool/${name}`
-  tool.name = name
-  tool.description = description
-  tool.annotations = Context.makeUnsafe(values)
-  tool.failureMode = "error"
-  tool[WHOLE] = whole
-  if (json !== undefined) prebuilt.set(tool, json)
-  return { tool, handle: (parameters) => whole().handle(parameters) }
 }

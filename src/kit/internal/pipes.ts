@@ -10,7 +10,7 @@ import {
   type Stdio,
   Stream
 } from "effect"
-import type { Write } from "../guard/divertStdout.ts"
+import type { Write } from "../guard/McpGuard.ts"
 
 /** Past this much unwritten text, the reader counts as stalled. */
 const MAX_UNWRITTEN = 256 * 1024

@@ -2,7 +2,7 @@
 import { resolve } from "node:path"
 import { build } from "rolldown"
 import { type ESTree, parseSync, transformSync } from "rolldown/utils"
-import { readText } from "./packages.ts"
+import { readText } from "../../build/packages.ts"
 import { importsOf, type PlainTool, schemasOf } from "./plainModules.ts"
 
 /** Above this, holding the text in the bundle costs more than it saves. */

@@ -2,7 +2,7 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { McpProcess } from "#kit/testing"
-import { makeProject, readText, runScript, writeText } from "../../support/cli.ts"
+import { cli, makeProject, readText, runScript, succeed, writeText } from "../../support/cli.ts"
 
 const tool = (name: string, options: string, { before = "", after = "", rules = "" } = {}) => `
 import { Effect, Schema } from "effect"
@@ -53,7 +53,7 @@ const SCHEMAS = {
     export const Counted = Schema.Int.annotate({ description: String(console.error("made Counted")) })`
 }
 
-const project = async (...flags: ReadonlyArray<string>) => {
+const byHand = async (...flags: ReadonlyArray<string>) => {
   const root = await makeProject("--template", "empty", ...flags)
   for (const [name, code] of Object.entries(SCHEMAS))
     writeText(root, `src/schemas/${name}.ts`, code)
@@ -66,6 +66,21 @@ const project = async (...flags: ReadonlyArray<string>) => {
   writeText(root, "src/tools/index.ts", exports.join(""))
   return root
 }
+
+const project = async (...flags: ReadonlyArray<string>) => {
+  const root = await byHand(...flags)
+  await succeed(cli(["add-prompt", "added", "--no-verify"], { cwd: root }))
+  return root
+}
+
+it("is offered by upgrade to a project that grew by hand, and is current after an add", async () => {
+  const offered = async (root: string) =>
+    (await cli(["upgrade", "--dry-run"], { cwd: root })).stdout
+  const [before, after] = await Promise.all([byHand().then(offered), project().then(offered)])
+  expect(before).toContain("kit/large/build/deferTools.ts")
+  expect(before).toContain('+import { deferTools } from "../large/build/deferTools.ts"')
+  expect(after).not.toContain("kit/")
+})
 
 const start = (root: string, folder = "dist") =>
   McpProcess.spawn({

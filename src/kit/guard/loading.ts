@@ -1,6 +1,9 @@
+/** How Node loads the server: a bundle through the compile cache, and the source through hooks. */
+import { REDACTED_SETTINGS } from "../internal/secrets.ts"
+
 const fs = process.getBuiltinModule("node:fs")
-const { dirname, join } = process.getBuiltinModule("node:path")
-const { enableCompileCache } = process.getBuiltinModule("node:module")
+const { dirname, join, resolve } = process.getBuiltinModule("node:path")
+const { enableCompileCache, registerHooks } = process.getBuiltinModule("node:module")
 
 const MAX_AGE_MILLIS = 30 * 24 * 60 * 60 * 1000
 /** A file in each program's folder, which holds the path of the program. */
@@ -63,4 +66,37 @@ export const enablePrivateCompileCache = (): void => {
   } catch {
     // A full or read-only disk costs each start some time, and nothing else.
   }
+}
+
+const SPECIFIER = /^(text|bytes):(.+)$/s
+
+/** The settings that a module reads with `Config.Redacted("NAME")`. */
+export const redactedNamesIn = (code: string): ReadonlyArray<string> =>
+  [...code.matchAll(/Config\.Redacted\(\s*["'`](\w+)["'`]/g)].map(([, name]) => name!)
+
+/**
+ * When Node runs the source, this does the work of the kit's build plugins: it answers `text:` and
+ * `bytes:` imports, and lists the settings whose values are masked in logs.
+ */
+export const hookSource = (): void => {
+  const { fileURLToPath } = process.getBuiltinModule("node:url")
+  registerHooks?.({
+    resolve(specifier, context, next) {
+      const [, form, path] = SPECIFIER.exec(specifier) ?? []
+      if (path === undefined || !context.parentURL) return next(specifier, context)
+      const file = resolve(dirname(fileURLToPath(context.parentURL)), path)
+      const bytes = `Buffer.from("${fs.readFileSync(file, "base64")}", "base64")`
+      const value = form === "text" ? `new TextDecoder().decode(${bytes})` : bytes
+      return { url: `data:text/javascript,export default ${value}`, shortCircuit: true }
+    },
+    load(url, context, next) {
+      const loaded = next(url, context)
+      if (url.startsWith("file:") && !url.includes("/node_modules/")) {
+        const known = Reflect.get(globalThis, REDACTED_SETTINGS) ?? []
+        const names = redactedNamesIn(String(loaded.source))
+        Reflect.set(globalThis, REDACTED_SETTINGS, [...known, ...names])
+      }
+      return loaded
+    }
+  })
 }

@@ -4,16 +4,12 @@
  *
  * It changes only files in the form that `add-openapi` and `add-tool` write. Others run as they are.
  */
-import { existsSync, readdirSync } from "node:fs"
 import { resolve } from "node:path"
 import type { Plugin } from "rolldown"
 import { type ESTree, parseSync } from "rolldown/utils"
-import { readText } from "./packages.ts"
+import { readText } from "../../build/packages.ts"
 import { hasOuterAwait, schemasOf, toolOf } from "./plainModules.ts"
 import { makePrebuild, type Prebuild } from "./prebuildSchemas.ts"
-
-/** With fewer, the start gains less than the build loses. */
-const MIN_TOOLS = 100
 
 const TOOL_FILE = /[\\/]src[\\/]tools[\\/][^\\/]+\.ts$/
 const SCHEMA_FILE = /[\\/]src[\\/]schemas[\\/].+\.ts$/
@@ -63,7 +59,7 @@ const deferTool = (file: string, code: string, prebuild: Prebuild | undefined) =
   const json = prebuild?.(file, code, program, tool)
   const outline = [quote(name), quote(description?.text), `[${annotations.join()}]`, quote(json)]
   const head = `export const ${exported.name} = deferredTool$(${outline.map(String).join()}, (description$) => {`
-  const helper = quote(resolve("kit/internal/deferredTool.ts"))
+  const helper = quote(resolve("kit/large/deferredTool.ts"))
   return edited(
     code,
     [
@@ -93,8 +89,7 @@ const laterSchemas = (file: string, code: string) => {
   return edited(code, [...edits, ...wrapped], imports + build)
 }
 
-export const deferTools = (): Plugin | undefined => {
-  if (!existsSync("src/tools") || readdirSync("src/tools").length < MIN_TOOLS) return undefined
+export const deferTools = (): Plugin => {
   let prebuild: Prebuild | undefined
   return {
     name: "defer-tools",

@@ -1,0 +1,46 @@
+/** What the build puts in place of a tool in a large server. See `build/deferTools.ts`. */
+import { Context } from "effect"
+import { Tool } from "effect/ai"
+import { prebuilt, WHOLE } from "../internal/deferredTool.ts"
+import type { Handler } from "../ToolCall.ts"
+
+const later = (key: keyof Tool.Any): PropertyDescriptor => ({
+  get(this: { readonly [WHOLE]: () => Handler }) {
+    return this[WHOLE]().tool[key]
+  },
+  // Methods such as `setParameters` assign to a copy of the tool.
+  set(this: object, value: unknown) {
+    Object.defineProperty(this, key, { value, enumerable: true, writable: true })
+  }
+})
+
+let prototype: object | undefined
+
+/** A tool that runs `build` when its Effect schemas are first read, or when it is first called. */
+export const deferredTool = (
+  name: string,
+  description: string | undefined,
+  annotations: ReadonlyArray<readonly [{ readonly key: string }, unknown]>,
+  json: string | undefined,
+  build: (description: string | undefined) => Handler
+): Handler => {
+  let built: Handler | undefined
+  const whole = () => (built ??= build(description))
+  const values = new Map<string, unknown>()
+  for (const entry of annotations) values.set(entry[0].key, entry[1])
+  const tool = Object.create(
+    (prototype ??= Object.create(Object.getPrototypeOf(Tool.make(name)), {
+      parametersSchema: later("parametersSchema"),
+      successSchema: later("successSchema"),
+      failureSchema: later("failureSchema")
+    }))
+  )
+  tool.id = `effect/ai/Tool/${name}`
+  tool.name = name
+  tool.description = description
+  tool.annotations = Context.makeUnsafe(values)
+  tool.failureMode = "error"
+  tool[WHOLE] = whole
+  if (json !== undefined) prebuilt.set(tool, json)
+  return { tool, handle: (parameters) => whole().handle(parameters) }
+}
