@@ -1,9 +1,8 @@
 /** Turns `key=value` words into arguments, typed by the schema that the server serves. */
 import { Array as Arr, Effect, Option, Predicate } from "effect"
-import { fromText } from "../kit/internal/fromText.ts"
-import { parseJson } from "../kit/internal/json.ts"
-import { list, members, record, typeOf } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, members, parseJson, record, typeOf } from "../kit/internal/json.ts"
 import type { Fields } from "../kit/testing/McpConnection.ts"
+import { fromText } from "../kit/ToolInputSchema.ts"
 import { UserError } from "../UserError.ts"
 
 const typesOf = (choices: ReadonlyArray<Fields>) =>

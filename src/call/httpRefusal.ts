@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import { UserError } from "../UserError.ts"
 
 const HEADER = '--header "Authorization: Bearer TOKEN"'

@@ -1,14 +1,20 @@
 /** What `call` can ask of a server. */
 import { Effect } from "effect"
-import { TASK_META_KEY } from "../kit/internal/deferral.ts"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
+import { TASK_META_KEY } from "../kit/internal/seams.ts"
 import { someOf } from "../kit/testing/audit/findings.ts"
-import type { Fields, Listed, McpConnection, Message } from "../kit/testing/McpConnection.ts"
+import type { McpTestError } from "../kit/testing/JsonRpcPeer.ts"
+import {
+  type Fields,
+  type Listed,
+  type ListName,
+  lists,
+  type McpConnection,
+  type Message
+} from "../kit/testing/McpConnection.ts"
 import * as McpProbe from "../kit/testing/McpProbe.ts"
-import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { UserError } from "../UserError.ts"
 import type { Session } from "../verify/checks/handshake.ts"
-import { type ListName, lists } from "../kit/internal/lists.ts"
 import { httpRefusal } from "./httpRefusal.ts"
 import { converse } from "./session.ts"
 

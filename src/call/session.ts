@@ -1,7 +1,7 @@
 import { Effect, type Scope } from "effect"
+import type { McpTestError } from "../kit/testing/JsonRpcPeer.ts"
 import type { McpConnection, Message, Revision } from "../kit/testing/McpConnection.ts"
 import * as McpProcess from "../kit/testing/McpProcess.ts"
-import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import { firstSession, type Open, type Session, shakeHands } from "../verify/checks/handshake.ts"
 import { clientOptions, openHttp } from "../verify/client.ts"
 import { launchable } from "../verify/launchers.ts"

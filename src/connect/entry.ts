@@ -1,8 +1,7 @@
 /** What a client's configuration says about one server. */
 import { Array, Effect, Predicate, Record } from "effect"
 import { isReference } from "../kit/guard/McpGuard.ts"
-import type { JsonObject } from "../kit/internal/json.ts"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { type JsonObject, list, record } from "../kit/internal/json.ts"
 import { UserError } from "../UserError.ts"
 import type { Client } from "./Client.ts"
 import type { Host } from "./Host.ts"

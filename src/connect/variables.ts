@@ -1,8 +1,7 @@
 /** The variables of an entry: those that the user named, and the settings that the server requires. */
 import { Array, Effect, Predicate, Record } from "effect"
 import { isReference } from "../kit/guard/McpGuard.ts"
-import type { JsonObject } from "../kit/internal/json.ts"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { type JsonObject, list, record } from "../kit/internal/json.ts"
 import { UserError } from "../UserError.ts"
 import type { Wanted } from "./entry.ts"
 

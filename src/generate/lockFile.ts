@@ -1,11 +1,11 @@
 import { Record } from "effect"
-import { packages } from "../../package-lock.json" with { type: "json" }
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import * as Plan from "../plan/Plan.ts"
 import { parseJson, printJson } from "../project/files/json.ts"
 import { lineEnd } from "../project/files/lineEnds.ts"
 import type { Project } from "../project/Project.ts"
 import { UserError } from "../UserError.ts"
+import { packages } from "../../package-lock.json" with { type: "json" }
 
 type Names = Readonly<Record<string, unknown>>
 

@@ -5,14 +5,12 @@
  */
 import { Context, Effect, Option, Predicate, Record, Schema } from "effect"
 import { McpSchema } from "effect/ai"
-import { Relay } from "./internal/deferral.ts"
 import { NO_WAY_BACK, outsideMcp } from "./internal/effectCore.ts"
-import { formSchema } from "./internal/formSchema.ts"
-import { parseJson } from "./internal/json.ts"
-import { record } from "./internal/jsonSchemaNodes.ts"
-import { ANSWERED, type Capabilities, digestOf, Unsupported } from "./internal/questions.ts"
-import { truncate } from "./ToolFailure.ts"
-import { ToolRefusal } from "./ToolRefusal.ts"
+import { parseJson, record } from "./internal/json.ts"
+import { ANSWERED, type Capabilities, digestOf, Unsupported } from "./internal/rounds.ts"
+import { Relay } from "./internal/seams.ts"
+import { ToolRefusal, truncate } from "./ToolFailure.ts"
+import { formSchema } from "./ToolJsonSchema.ts"
 
 /** What a tool that asks its client declares: `failure: McpAsk.Failure`. */
 export const Failure = /* @__PURE__ */ Schema.Union([ToolRefusal, McpSchema.InputRequired])

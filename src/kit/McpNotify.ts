@@ -1,6 +1,6 @@
 import { Effect, Option, type Schema } from "effect"
 import { McpSchema, McpServer } from "effect/ai"
-import { UpdateRelay } from "./internal/hosting.ts"
+import { UpdateRelay } from "./internal/seams.ts"
 
 /**
  * Sends a log message to the client of the current call, if it asked for this level.

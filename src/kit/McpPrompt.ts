@@ -2,13 +2,12 @@ import { type Cause, Context, Effect, Layer, Predicate, type Schema } from "effe
 import { McpSchema, McpServer, Tool } from "effect/ai"
 import * as Access from "./internal/Access.ts"
 import { type Icon, withIcons } from "./internal/clientHints.ts"
-import * as Completions from "./internal/Completions.ts"
-import { fromText } from "./internal/fromText.ts"
-import { list, members, type Node, record } from "./internal/jsonSchemaNodes.ts"
-import { refuseRepeats } from "./internal/names.ts"
-import { scrubFailures } from "./internal/scrubFailures.ts"
+import { refuseRepeats } from "./internal/effectCore.ts"
+import { list, members, type Node, record } from "./internal/json.ts"
+import { type Complete, completions, scrubFailures } from "./internal/mcpAccess.ts"
 import * as StrictInput from "./internal/StrictInput.ts"
 import type * as Policy from "./Policy.ts"
+import { fromText } from "./ToolInputSchema.ts"
 import * as ToolJsonSchema from "./ToolJsonSchema.ts"
 
 /** A string is one message from the user. */
@@ -24,7 +23,7 @@ interface Description {
 /** A prompt, as `make` returns it. `R` is the services that it uses. */
 export interface McpPrompt<R = unknown> extends Description, Policy.Rules {
   readonly parameters?: Schema.Constraint
-  readonly completion?: Readonly<Partial<Record<string, Completions.Complete<R>>>>
+  readonly completion?: Readonly<Partial<Record<string, Complete<R>>>>
   readonly content: (parameters: never) => Effect.Effect<Content, unknown, R>
 }
 
@@ -51,7 +50,7 @@ export const make = <
   prompt: Description &
     Policy.Rules<S["Type"], RVisible, RAuthorize> & {
       readonly parameters?: S
-      readonly completion?: { readonly [K in Completed]: Completions.Complete<RC> }
+      readonly completion?: { readonly [K in Completed]: Complete<RC> }
       readonly content: (parameters: S["Type"]) => Effect.Effect<Content, unknown, R>
     }
 ): McpPrompt<R | RC | RAuthorize | Policy.BeforeHook<RVisible> | S["DecodingServices"]> => prompt
@@ -131,7 +130,7 @@ export const layer = (
           }),
           annotations: Context.empty(),
           services,
-          completions: Completions.make(access, { item, target: name, names, completion, decode }),
+          completions: completions(access, { item, target: name, names, completion, decode }),
           handle: (strings) => scrubFailures(get(strings), "prompts/get", name)
         })
       }

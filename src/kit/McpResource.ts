@@ -1,6 +1,5 @@
 import { Array as Arr, Cause, Context, Effect, Layer, Predicate } from "effect"
 import { McpSchema, McpServer } from "effect/ai"
-import { Caller } from "./Caller.ts"
 import * as Access from "./internal/Access.ts"
 import {
   CACHE_META_KEY,
@@ -10,13 +9,15 @@ import {
   type Icon,
   withIcons
 } from "./internal/clientHints.ts"
-import * as Completions from "./internal/Completions.ts"
-import { type Lister, Rehearsal } from "./internal/effectCore.ts"
-import { refuseRepeats } from "./internal/names.ts"
-import { scrubFailures } from "./internal/scrubFailures.ts"
+import { type Lister, refuseRepeats, Rehearsal } from "./internal/effectCore.ts"
+import {
+  type Complete,
+  completions,
+  ResourceNotFound,
+  scrubFailures
+} from "./internal/mcpAccess.ts"
 import * as UriTemplate from "./internal/UriTemplate.ts"
-import * as Policy from "./Policy.ts"
-import { ResourceNotFound } from "./ResourceNotFound.ts"
+import { type BeforeHook, Caller, Forbidden, type Rules } from "./Policy.ts"
 
 /** What a resource holds. A string is sent as text, and bytes are sent as a blob. */
 export type Content = string | Uint8Array | McpSchema.ReadResourceResult
@@ -35,7 +36,7 @@ interface Readable extends Description {
 }
 
 /** A resource at one URI, as `make` returns it. `R` is the services that it uses. */
-export interface Static<R = unknown> extends Readable, Policy.Rules {
+export interface Static<R = unknown> extends Readable, Rules {
   readonly uri: string
   readonly content: Effect.Effect<Content, unknown, R>
 }
@@ -48,9 +49,9 @@ export interface Listed extends Partial<Description> {
 type List<R> = (caller: Caller["Service"]) => Effect.Effect<ReadonlyArray<Listed>, unknown, R>
 
 /** A resource template, as `template` returns it. `R` is the services that it uses. */
-export interface Template<R = unknown> extends Readable, Policy.Rules {
+export interface Template<R = unknown> extends Readable, Rules {
   readonly uriTemplate: string
-  readonly completion?: Readonly<Partial<Record<string, Completions.Complete<R>>>>
+  readonly completion?: Readonly<Partial<Record<string, Complete<R>>>>
   readonly list?: List<unknown>
   readonly content: (variables: never) => Effect.Effect<Content, unknown, R>
 }
@@ -73,11 +74,11 @@ type Variables<Uri extends string> = { readonly [K in UriTemplate.Variable<Uri>]
  */
 export const make = <R = never, RVisible = never, RAuthorize = never>(
   resource: Readable &
-    Policy.Rules<{}, RVisible, RAuthorize> & {
+    Rules<{}, RVisible, RAuthorize> & {
       readonly uri: string
       readonly content: Effect.Effect<Content, unknown, R>
     }
-): Static<R | RAuthorize | Policy.BeforeHook<RVisible>> => resource
+): Static<R | RAuthorize | BeforeHook<RVisible>> => resource
 
 /**
  * Declares a resource at every URI that fits a template. `{name}` matches one path segment, and
@@ -103,14 +104,14 @@ export const template = <
   RAuthorize = never
 >(
   resource: Readable &
-    Policy.Rules<Variables<Uri>, RVisible, RAuthorize> & {
+    Rules<Variables<Uri>, RVisible, RAuthorize> & {
       readonly uriTemplate: Uri
-      readonly completion?: { readonly [K in Completed]: Completions.Complete<RC> }
+      readonly completion?: { readonly [K in Completed]: Complete<RC> }
       /** The caller's own resources, for `resources/list`. Any they may not read is left out. */
       readonly list?: List<RList>
       readonly content: (variables: Variables<Uri>) => Effect.Effect<Content, unknown, R>
     }
-): Template<R | RC | RList | RAuthorize | Policy.BeforeHook<RVisible>> => resource
+): Template<R | RC | RList | RAuthorize | BeforeHook<RVisible>> => resource
 
 const toResult = (body: Content, uri: string, mimeType?: string): McpSchema.ReadResourceResult => {
   const about = mimeType === undefined ? { uri } : { uri, mimeType }
@@ -161,7 +162,7 @@ const lister =
           Arr.map((it) => new McpSchema.Resource({ name: it.uri, ...shared, ...withIcons(it) }))
         ),
         Effect.catchIf(
-          (error) => error instanceof Policy.Forbidden,
+          (error) => error instanceof Forbidden,
           () => Effect.succeed([])
         )
       )
@@ -251,7 +252,7 @@ export const layer = (
           ...shared,
           template: new McpSchema.ResourceTemplate({ ...withIcons(resource), ...meta }),
           routerPath: "*",
-          completions: Completions.make(access, { item, target, names, completion, decode }),
+          completions: completions(access, { item, target, names, completion, decode }),
           handle: (uri) => scrubFailures(readAny(uri), "resources/read", uri)
         })
       }

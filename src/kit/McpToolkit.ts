@@ -1,13 +1,11 @@
 import { type Cause, Context, Effect, Layer, Option, Predicate, type Schema } from "effect"
 import { McpApps, McpSchema, McpServer, Tool } from "effect/ai"
 import * as Access from "./internal/Access.ts"
-import { isDeferred, prebuiltSchemas } from "./internal/deferredTool.ts"
 import { type Icon, withIcons } from "./internal/clientHints.ts"
 import { describeLimits } from "./internal/describeLimits.ts"
-import { addQuietly, isMiddlewareKey } from "./internal/effectCore.ts"
-import { parseJson } from "./internal/json.ts"
-import { record } from "./internal/jsonSchemaNodes.ts"
-import { refuseRepeats } from "./internal/names.ts"
+import { addQuietly, isMiddlewareKey, refuseRepeats } from "./internal/effectCore.ts"
+import { FIELDS_META_KEY } from "./internal/encoding.ts"
+import { parseJson, record } from "./internal/json.ts"
 import {
   deferred,
   FitResults,
@@ -17,8 +15,8 @@ import {
   Unlisted,
   wholeSchemas
 } from "./internal/presentation.ts"
-import { FIELDS_META_KEY } from "./internal/publicFields.ts"
-import { goesInRounds, Unsupported } from "./internal/questions.ts"
+import { goesInRounds, Unsupported } from "./internal/rounds.ts"
+import { isDeferred, prebuiltSchemas } from "./internal/seams.ts"
 import type * as Policy from "./Policy.ts"
 import * as ToolCall from "./ToolCall.ts"
 import { undoClientQuirks } from "./ToolInputSchema.ts"

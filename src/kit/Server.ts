@@ -1,16 +1,14 @@
 import { Array as Arr, Context, Effect, Layer, type Schema, type Scope, Struct } from "effect"
 import { McpProtocol, type McpSchema, McpServer, type Tool } from "effect/ai"
-import type { Caller } from "./Caller.ts"
 import * as Access from "./internal/Access.ts"
 import { type CacheHints, checkCacheHint, type Icon } from "./internal/clientHints.ts"
 import * as effectCore from "./internal/effectCore.ts"
 import { guardExtensions, hide } from "./internal/mcpAccess.ts"
-import * as RequestState from "./internal/RequestState.ts"
-import { toolsetsOf } from "./internal/ToolChoice.ts"
+import { makeSealer, Sealer } from "./internal/rounds.ts"
 import * as McpPrompt from "./McpPrompt.ts"
 import * as McpResource from "./McpResource.ts"
 import * as McpToolkit from "./McpToolkit.ts"
-import type * as Policy from "./Policy.ts"
+import type { Around, BeforeHook, Caller } from "./Policy.ts"
 import * as ToolCall from "./ToolCall.ts"
 
 /** Newest first: Effect offers the first one with sessions to a client whose revision it does not know. */
@@ -86,7 +84,7 @@ export interface Server<
   readonly extensions: Extensions
   /** The scopes of every item that names none of its own. */
   readonly defaultScopes?: ReadonlyArray<string> | undefined
-  readonly around?: Policy.Around<Hooked> | undefined
+  readonly around?: Around<Hooked> | undefined
   /** Set by `showHidden` from #kit/testing. */
   readonly showsHidden?: boolean | undefined
 }
@@ -171,11 +169,7 @@ export const make = <
       // The hook of a server that was spread into this one has been checked already.
       | Sentence<
           "around hook",
-          Missing<
-            Policy.BeforeHook<unknown extends RHook ? never : RHook>,
-            Available<Services>,
-            Hooked
-          >
+          Missing<BeforeHook<unknown extends RHook ? never : RHook>, Available<Services>, Hooked>
         >
     >
     /**
@@ -187,7 +181,7 @@ export const make = <
      * around: (next, { caller, name }) =>
      *   Effect.onExit(next, (exit) => Effect.logInfo(caller.id, name, exit._tag))
      */
-    readonly around?: Policy.Around<Hooked, RHook> | undefined
+    readonly around?: Around<Hooked, RHook> | undefined
   }
 ): Server<Tools, Resources, Prompts, Services, Extensions, Hooked> => {
   const added = Object.entries(server.extensions).flatMap(([key, { tools = [] }]) =>
@@ -221,7 +215,7 @@ const layerPolicy = (server: Server) =>
   Layer.effectContext(
     Effect.gen(function* () {
       const access = yield* Access.load(server)
-      const sealer = yield* RequestState.make()
+      const sealer = yield* makeSealer()
       for (const [list, hint] of Object.entries(server.cacheHints ?? {})) {
         yield* checkCacheHint(`cacheHints.${list}`, hint)
       }
@@ -240,11 +234,11 @@ const layerPolicy = (server: Server) =>
         ToolCall.itemOf({ name: tool.name, annotations })
       )
       yield* Access.checkNames(access.settings, [...own, ...added])
-      const toolsets = toolsetsOf([...own, ...added])
+      const toolsets = Access.toolsetsOf([...own, ...added])
       const complete = yield* effectCore.withMiddleware(access, extensions, own)
       return extensions.pipe(
         Context.add(Access.Access, { ...complete, toolsets }),
-        Context.add(RequestState.Sealer, sealer)
+        Context.add(Sealer, sealer)
       )
     })
   )

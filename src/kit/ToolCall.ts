@@ -1,14 +1,11 @@
 import { Cause, Context, Data, Effect, ErrorReporter, Predicate, Schema, SchemaAST } from "effect"
 import { McpSchema, Tool } from "effect/ai"
-import type { Caller } from "./Caller.ts"
 import * as Access from "./internal/Access.ts"
-import { isDeferred, prebuiltSchemas } from "./internal/deferredTool.ts"
-import { encodeJson } from "./internal/encodeJson.ts"
-import type { Node } from "./internal/jsonSchemaNodes.ts"
-import { nameFlaw } from "./internal/names.ts"
-import { encodeFields } from "./internal/publicFields.ts"
+import { encodeFields, encodeJson } from "./internal/encoding.ts"
+import type { Node } from "./internal/json.ts"
+import { isDeferred, prebuiltSchemas } from "./internal/seams.ts"
 import * as StrictInput from "./internal/StrictInput.ts"
-import { type Call, Forbidden, type Rules } from "./Policy.ts"
+import { type Call, type Caller, Forbidden, type Rules } from "./Policy.ts"
 import * as ToolJsonSchema from "./ToolJsonSchema.ts"
 
 export { Unknown } from "./internal/Access.ts"
@@ -211,6 +208,12 @@ const takesObject = (call: ToolCall): boolean => {
   const isPlain = !Tool.isDynamic(tool) && (isStruct || tool.parametersSchema === Tool.EmptyParams)
   return isPlain || call.inputSchema["type"] === "object"
 }
+
+/** Why MCP does not allow this name for a tool or an event. */
+export const nameFlaw = (name: string): string | undefined =>
+  /^[\w.-]{1,128}$/.test(name)
+    ? undefined
+    : "a name is 1 to 128 ASCII letters, digits, underscores, hyphens or dots"
 
 /** Why a tool cannot be served as it is declared. Effect would serve most of these in silence. */
 const flawOf = (call: ToolCall): string | undefined => {

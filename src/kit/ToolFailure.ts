@@ -1,5 +1,5 @@
 import { Record, Schema } from "effect"
-import type { Public } from "./internal/publicFields.ts"
+import type { Public } from "./internal/encoding.ts"
 
 /** What an agent should do next after a failure. */
 export const Remediation = Schema.Struct({
@@ -45,3 +45,20 @@ export const message = (text: string, remediation: Remediation): string => {
 /** Shortens a value that a message echoes, without splitting a surrogate pair. */
 export const truncate = (value: string, limit = 200): string =>
   value.length <= limit ? value : `${value.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "")}…`
+
+/**
+ * The usual way for a tool to return an error: a reason, and what the agent should do next.
+ * Declare it in `Tool.make` with `failure: ToolRefusal`.
+ *
+ * @example
+ * return yield* ToolRefusal.refuse(`There is no note ${id}.`, {
+ *   hint: "Look up its id first.",
+ *   suggestedTool: "list_notes"
+ * })
+ */
+export class ToolRefusal extends Schema.TaggedError<ToolRefusal>()("ToolRefusal", fields) {
+  /** Makes a refusal whose text has the reason, the hint and any suggested call. */
+  static refuse(reason: string, remediation: Remediation): ToolRefusal {
+    return new ToolRefusal({ message: message(reason, remediation), remediation })
+  }
+}

@@ -1,4 +1,4 @@
-export { Caller } from "./Caller.ts"
+export { Caller } from "./Policy.ts"
 /** Checks for strings in a schema, such as dates, URLs and UUIDs. */
 export * as Format from "./Format.ts"
 /** Finds the user's project folder, wherever a client has started the server. */
@@ -20,7 +20,7 @@ export * as McpToolkit from "./McpToolkit.ts"
 /** Decides who may see and use each tool, resource and prompt. */
 export * as Policy from "./Policy.ts"
 export { Remediation } from "./ToolFailure.ts"
-export { ResourceNotFound } from "./ResourceNotFound.ts"
+export { ResourceNotFound } from "./internal/mcpAccess.ts"
 /** Puts the items together into a server. Start with `Server.make`. */
 export * as Server from "./Server.ts"
 /** Controls what is offered on each surface: MCP, REST, RPC and the command line. */
@@ -37,4 +37,4 @@ export * as ToolInputSchema from "./ToolInputSchema.ts"
 export * as ToolJsonSchema from "./ToolJsonSchema.ts"
 /** Builds results with `ok: true` or `ok: false`, for outcomes that an agent branches on. */
 export * as ToolOutcome from "./ToolOutcome.ts"
-export { ToolRefusal } from "./ToolRefusal.ts"
+export { ToolRefusal } from "./ToolFailure.ts"

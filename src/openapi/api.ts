@@ -2,7 +2,7 @@
 import { Array as Arr, Effect, Equal, Predicate, Result, Schema } from "effect"
 import type { HttpMethod } from "effect/http"
 import type { Spellings } from "../generate/items/names.ts"
-import { list } from "../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../kit/internal/json.ts"
 import type { Security } from "../kit/openapi/Credential.ts"
 import { isAlwaysPassedOn } from "../kit/openapi/Reply.ts"
 import { UserError } from "../UserError.ts"

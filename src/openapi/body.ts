@@ -1,6 +1,6 @@
 /** An operation's request body as the input `body`, with the kit function that encodes it. */
 import { Record } from "effect"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
 import { explainDiscriminator } from "./discriminator.ts"
 import type * as OpenApi from "./document.ts"
 import { base64, isBinary } from "./files.ts"

@@ -1,6 +1,6 @@
 /** A discriminator's values are often the names of schemas, which an agent never sees. */
 import { Predicate } from "effect"
-import { list, literals, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, literals, record } from "../kit/internal/json.ts"
 import { follow, type JsonObject } from "./references.ts"
 
 const COMPONENTS = "#/components/schemas/"

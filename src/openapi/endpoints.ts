@@ -1,6 +1,6 @@
 /** Lists a document's operations, each with its references followed and its path's settings merged in. */
 import { Predicate, Record } from "effect"
-import { list } from "../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../kit/internal/json.ts"
 import * as OpenApi from "./document.ts"
 import { follow, type JsonObject } from "./references.ts"
 

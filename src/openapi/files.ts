@@ -1,6 +1,6 @@
 /** How an agent sends the bytes that a body's schema asks for. */
 import { Predicate, Record } from "effect"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import { DOCUMENT_LIMITS } from "../schema/document.ts"
 import type * as OpenApi from "./document.ts"
 import { follow, type JsonObject, variantsOf } from "./references.ts"

@@ -1,7 +1,7 @@
 /** An operation's parameters as the inputs of its tool. */
 import { Predicate, type Schema, Struct } from "effect"
 import { isInputName } from "../generate/items/names.ts"
-import { literals } from "../kit/internal/jsonSchemaNodes.ts"
+import { literals } from "../kit/internal/json.ts"
 import { fitsHeader, type Style, toHeaderText } from "../kit/openapi/Parameter.ts"
 import type * as OpenApi from "./document.ts"
 import { isToken, makeUnique, toInputName } from "./names.ts"

@@ -1,6 +1,6 @@
 /** Multipart bodies, alone or beside another media type. */
 import { Equal, Record } from "effect"
-import { list } from "../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../kit/internal/json.ts"
 import type { Part } from "../kit/openapi/Body.ts"
 import type * as OpenApi from "./document.ts"
 import { asFiles, file, withFiles } from "./files.ts"

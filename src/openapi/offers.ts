@@ -1,5 +1,5 @@
 /** The media types that an operation takes for its body. */
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import type { Part } from "../kit/openapi/Body.ts"
 import { fitsHeader } from "../kit/openapi/Parameter.ts"
 import type * as OpenApi from "./document.ts"

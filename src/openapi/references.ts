@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import { list, refPath, resolveRef } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, refPath, resolveRef } from "../kit/internal/json.ts"
 
 export type JsonObject = Record<string, unknown>
 

@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import { list } from "../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../kit/internal/json.ts"
 import type { JsonObject } from "./references.ts"
 
 const convert = (type: unknown, member: unknown): unknown => {

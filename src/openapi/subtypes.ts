@@ -3,8 +3,7 @@
  * children. JSON Schema does not know that, so the parent is rewritten as their union.
  */
 import { JsonPointer, Predicate, Record, Struct } from "effect"
-import { valueAt } from "../kit/internal/json.ts"
-import { list, literals, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, literals, record, valueAt } from "../kit/internal/json.ts"
 import { type JsonObject, pathOf, variantsOf } from "./references.ts"
 
 /** A larger union would not fit in a model's context, so the parent takes any further keys instead. */

@@ -1,7 +1,6 @@
 /** Swagger 2.0 as OpenAPI 3.0. */
 import { Effect, Predicate, Struct } from "effect"
-import { valueAt } from "../kit/internal/json.ts"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record, valueAt } from "../kit/internal/json.ts"
 import { UserError } from "../UserError.ts"
 import type { Endpoint } from "./endpoints.ts"
 import type { JsonObject } from "./references.ts"

@@ -1,6 +1,6 @@
 /** How a server says that it should be shown, in the forms that a bundle and the registry take. */
 import { Predicate } from "effect"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
 
 export const BUNDLE_ICON = "mcpb-icon.png"
 

@@ -1,4 +1,4 @@
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
 import type { Fields } from "../kit/testing/McpConnection.ts"
 import { nameKey } from "../project/source/items.ts"
 import { UserError } from "../UserError.ts"

@@ -7,7 +7,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
 import { hostnameOf, isLoopback } from "../kit/http/hosts.ts"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import type { Fields } from "../kit/testing/McpConnection.ts"
 import { UserError } from "../UserError.ts"
 import type { Request } from "./projectServer.ts"

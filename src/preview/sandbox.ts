@@ -1,5 +1,5 @@
 /** A view's document as a host serves it: under the policy that the Apps specification gives. */
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
 import { isOrigin } from "../verify/checks/apps.ts"
 import type { ServedApp } from "./ServedApp.ts"
 

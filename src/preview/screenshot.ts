@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../kit/internal/json.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { SCALE, type Send } from "./chrome.ts"

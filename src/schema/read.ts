@@ -1,11 +1,18 @@
 /** JSON Schema to shapes. A `$ref` stays a reference unless it has to be merged with something. */
 import { JsonPointer, Predicate } from "effect"
-import { refPath, resolveRef } from "../kit/internal/jsonSchemaNodes.ts"
+import { refPath, resolveRef } from "../kit/internal/json.ts"
 import { intersect } from "./intersect.ts"
-import { readNotes, readTypes, readValues } from "./keywords.ts"
-import type { Context, Keywords } from "./keywords.ts"
-import { ANY, NEVER, union, UNKNOWN, withNotes } from "./shape.ts"
-import type { Definition, Loosened, Shape } from "./shape.ts"
+import { type Context, type Keywords, readNotes, readTypes, readValues } from "./keywords.ts"
+import {
+  ANY,
+  type Definition,
+  type Loosened,
+  NEVER,
+  type Shape,
+  union,
+  UNKNOWN,
+  withNotes
+} from "./shape.ts"
 import { isList } from "./source.ts"
 
 /** Nested schemas, counting the definitions that are merged on the way. It protects the stack. */

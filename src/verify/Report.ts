@@ -1,6 +1,5 @@
 import type { Finding } from "../kit/testing/audit/findings.ts"
-import type { Handshake, Listed } from "../kit/testing/McpConnection.ts"
-import type { ListName } from "../kit/internal/lists.ts"
+import type { Handshake, Listed, ListName } from "../kit/testing/McpConnection.ts"
 import type { Cost } from "./cost.ts"
 
 export type { Finding }

@@ -1,18 +1,18 @@
 /** What a project serves, by the word of its built server. */
 import { Effect } from "effect"
 import { McpProbe, McpProcess } from "#kit/testing"
-import { settingFix } from "./environment.ts"
-import { APPS_CAPABILITY } from "../kit/internal/lists.ts"
+import { APPS_CAPABILITY } from "../kit/internal/seams.ts"
 import { installedPackage } from "../project/process/installed.ts"
-import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "../project/source/itemKinds.ts"
-import { type ExistingItem, readItems } from "../project/source/items.ts"
-import { servedItems } from "./servedItems.ts"
 import { withLock } from "../project/process/lock.ts"
 import type { Project } from "../project/Project.ts"
+import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "../project/source/itemKinds.ts"
+import { type ExistingItem, readItems } from "../project/source/items.ts"
 import { UserError } from "../UserError.ts"
 import { build } from "./build.ts"
 import { type Cost, costOf } from "./cost.ts"
+import { settingFix } from "./environment.ts"
 import { probeCommands } from "./probeCommands.ts"
+import { servedItems } from "./servedItems.ts"
 
 /** An item as the server lists it, with its source file where the index leads to one. */
 export interface Entry extends Readonly<Record<string, unknown>> {

@@ -1,12 +1,11 @@
 /** How this CLI presents itself to a server, and reaches one over HTTP. */
 import { Effect, Option, type Scope } from "effect"
 import { FetchHttpClient } from "effect/http"
-import { parseJson } from "../kit/internal/json.ts"
-import { record } from "../kit/internal/jsonSchemaNodes.ts"
-import { APPS_CAPABILITY } from "../kit/internal/lists.ts"
+import { parseJson, record } from "../kit/internal/json.ts"
+import { APPS_CAPABILITY } from "../kit/internal/seams.ts"
 import * as McpHttpClient from "../kit/testing/http/McpHttpClient.ts"
+import type { McpTestError } from "../kit/testing/JsonRpcPeer.ts"
 import type { Options } from "../kit/testing/McpConnection.ts"
-import type { McpTestError } from "../kit/testing/McpTestError.ts"
 import type { HttpTarget } from "./Target.ts"
 import pkg from "#package.json" with { type: "json" }
 

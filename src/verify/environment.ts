@@ -3,12 +3,12 @@ import { Effect, Record } from "effect"
 import { join } from "node:path"
 import { featuresNamed, withNeeds } from "../generate/feature.ts"
 import { readDotenv } from "../kit/dotenv.ts"
-import { findSettingFault } from "../kit/internal/settingFault.ts"
+import { findSettingFault } from "../kit/internal/settings.ts"
 import type { Command } from "../kit/testing/McpProcess.ts"
+import type { Project } from "../project/Project.ts"
+import { declaredSettings, type InstallSetting } from "../project/settings/declaredSettings.ts"
 import { tryFiles } from "../tryFiles.ts"
 import type { UserError } from "../UserError.ts"
-import { declaredSettings, type InstallSetting } from "../project/settings/declaredSettings.ts"
-import type { Project } from "../project/Project.ts"
 
 export interface Environment {
   /** What `.env.example` declares or `.env` holds, with the shell's value where it has one. */

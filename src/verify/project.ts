@@ -1,7 +1,6 @@
 import { Effect, Predicate, Result } from "effect"
 import { McpProbe, McpToolAudit } from "#kit/testing"
-import { settingFix } from "./environment.ts"
-import { APPS_CAPABILITY } from "../kit/internal/lists.ts"
+import { APPS_CAPABILITY } from "../kit/internal/seams.ts"
 import { unscoped } from "../project/packageName.ts"
 import { withLock } from "../project/process/lock.ts"
 import type { Project } from "../project/Project.ts"
@@ -10,7 +9,8 @@ import { UserError } from "../UserError.ts"
 import { build, isSecondEffect, retry, typeCheck } from "./build.ts"
 import { checkSource } from "./checks/source.ts"
 import { checkStderr } from "./checks/stderr.ts"
-import { type HttpCommand, type ProbeCommands, probeCommands } from "./probeCommands.ts"
+import { settingFix } from "./environment.ts"
+import { type HttpCommand, probeCommands, type ProbeCommands } from "./probeCommands.ts"
 import { fails, findingsIn, seenIn, tail } from "./Report.ts"
 
 export interface Verified extends McpProbe.Probe {

@@ -1,8 +1,7 @@
 /** Finds what one version of a JSON Schema promises that the next does not. */
 import { isDeepStrictEqual } from "node:util"
 import { Predicate } from "effect"
-import type { JsonObject } from "../kit/internal/json.ts"
-import { list, members, record, typeOf } from "../kit/internal/jsonSchemaNodes.ts"
+import { type JsonObject, list, members, record, typeOf } from "../kit/internal/json.ts"
 import { someOf } from "../kit/testing/audit/findings.ts"
 
 interface Break {

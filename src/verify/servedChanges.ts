@@ -1,9 +1,8 @@
 /** What differs between two versions of what a server lists, and whether callers survive it. */
 import { isDeepStrictEqual } from "node:util"
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../kit/internal/json.ts"
+import { type Fields, type ListName, listNames, lists } from "../kit/testing/McpConnection.ts"
 import { truncate } from "../kit/ToolFailure.ts"
-import type { Fields } from "../kit/testing/McpConnection.ts"
-import { type ListName, listNames, lists } from "../kit/internal/lists.ts"
 import type { Finding } from "./Report.ts"
 import { finding } from "./rules.ts"
 import { breakingChanges } from "./schemaChanges.ts"

@@ -1,5 +1,5 @@
-import { list, record } from "../kit/internal/jsonSchemaNodes.ts"
-import { VIEW_MIME_TYPE } from "../kit/internal/lists.ts"
+import { list, record } from "../kit/internal/json.ts"
+import { VIEW_MIME_TYPE } from "../kit/internal/seams.ts"
 import type { Listed } from "../kit/testing/McpConnection.ts"
 import type { Served } from "../kit/testing/McpProbe.ts"
 import { ITEM_KINDS, type ItemKind } from "../project/source/itemKinds.ts"

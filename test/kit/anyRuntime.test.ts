@@ -16,7 +16,7 @@ const ROOTS = [
   "rpc/index.ts"
 ]
 /** The stdio entry, which `#kit` exports. It uses `process` only when it is called. */
-const STDIO = ["McpStdio.ts", "internal/pipes.ts"]
+const STDIO = ["McpStdio.ts"]
 
 it("the core and the HTTP gate use nothing that only Node has", async () => {
   const packages = new Set<string>()

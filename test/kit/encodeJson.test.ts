@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Option, Schema } from "effect"
-import { encodeJson } from "../../src/kit/internal/encodeJson.ts"
+import { encodeJson } from "../../src/kit/internal/encoding.ts"
 
 class Money {
   readonly cents = 5n

@@ -1,6 +1,6 @@
 import { Cause, Config, ConfigProvider, Effect } from "effect"
 import { afterEach, expect, it, vi } from "vitest"
-import { findSettingFault, settingFault } from "../../src/kit/internal/settingFault.ts"
+import { findSettingFault, settingFault } from "../../src/kit/internal/settings.ts"
 
 afterEach(() => vi.unstubAllEnvs())
 

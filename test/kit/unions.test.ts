@@ -5,7 +5,7 @@ import { Tool } from "effect/ai"
 import fc from "fast-check"
 import { McpToolkit } from "#kit"
 import { type McpConnection, McpToolAudit } from "#kit/testing"
-import { literals, members } from "../../src/kit/internal/jsonSchemaNodes.ts"
+import { literals, members } from "../../src/kit/internal/json.ts"
 import { serve } from "./serve.ts"
 
 const serving = Effect.fnUntraced(function* (tool: Tool.Any) {

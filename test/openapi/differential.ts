@@ -4,7 +4,7 @@ import { Ajv2020 } from "ajv/dist/2020.js"
 import { JsonPointer, Predicate, Result, Schema } from "effect"
 import { expect } from "vitest"
 import { parse } from "yaml"
-import { list, record } from "../../src/kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../../src/kit/internal/json.ts"
 import { follow, type JsonObject } from "../../src/openapi/references.ts"
 import { evaluateInputs, load } from "./support.ts"
 

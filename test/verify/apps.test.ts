@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { McpTestError } from "../../src/kit/testing/McpTestError.ts"
+import { McpTestError } from "../../src/kit/testing/JsonRpcPeer.ts"
 import type { Fields, McpConnection } from "../../src/kit/testing/McpConnection.ts"
 import { checkApps } from "../../src/verify/checks/apps.ts"
 import { cli, succeed } from "../support/cli.ts"

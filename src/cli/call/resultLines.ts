@@ -1,8 +1,7 @@
 import { Option, Predicate } from "effect"
-import { parseJson } from "../../kit/internal/json.ts"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
-import type { Fields, Message } from "../../kit/testing/McpConnection.ts"
 import { isDeepStrictEqual } from "node:util"
+import { list, parseJson, record } from "../../kit/internal/json.ts"
+import type { Fields, Message } from "../../kit/testing/McpConnection.ts"
 
 /** Text as it is; for anything else, what it is. `--json` has the bytes. */
 const blockText = (value: unknown): string => {

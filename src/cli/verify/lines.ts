@@ -1,8 +1,8 @@
 /** The terminal report of `verify`. */
 import { Array } from "effect"
 import { someOf } from "../../kit/testing/audit/findings.ts"
+import { listNames, lists } from "../../kit/testing/McpConnection.ts"
 import { truncate } from "../../kit/ToolFailure.ts"
-import { listNames, lists } from "../../kit/internal/lists.ts"
 import { printable } from "../../printable.ts"
 import { fails, type Finding, findingsIn, type Probe, seenIn } from "../../verify/Report.ts"
 import { costLines } from "../shared/costLines.ts"

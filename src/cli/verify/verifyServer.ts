@@ -1,5 +1,5 @@
 import { Effect, Record } from "effect"
-import { lists } from "../../kit/internal/lists.ts"
+import { lists } from "../../kit/testing/McpConnection.ts"
 import { commandLine } from "../../project/process/shell.ts"
 import { UserError } from "../../UserError.ts"
 import type { Probe } from "../../verify/Report.ts"

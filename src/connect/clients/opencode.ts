@@ -1,4 +1,4 @@
-import { list } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../../kit/internal/json.ts"
 import { bearerHeader, type Client, envReferences, pathOn, xdgConfig } from "../Client.ts"
 
 const reference = (name: string) => `{env:${name}}`

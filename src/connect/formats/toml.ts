@@ -1,6 +1,6 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch"
 import { Result } from "effect"
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../../kit/internal/json.ts"
 import { lineEnd } from "../../project/files/lineEnds.ts"
 import { type Format, withValue } from "./Format.ts"
 

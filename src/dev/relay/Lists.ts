@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util"
-import { list } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../../kit/internal/json.ts"
 import type { Ask, Fields } from "./messages.ts"
 
 /** Each list's key in its result, and the word for it in `list_changed` and in capabilities. */

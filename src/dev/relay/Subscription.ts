@@ -1,4 +1,4 @@
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../../kit/internal/json.ts"
 import { listChanged } from "./Lists.ts"
 import { type Fields, type Message, type Request, SUBSCRIPTION_KEY } from "./messages.ts"
 

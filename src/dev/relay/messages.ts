@@ -1,6 +1,5 @@
 import { Option, Predicate } from "effect"
-import { parseJson } from "../../kit/internal/json.ts"
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { parseJson, record } from "../../kit/internal/json.ts"
 import type { Fields, Message as Whole } from "../../kit/testing/McpConnection.ts"
 import type { DevEvent } from "../DevEvent.ts"
 

@@ -1,6 +1,6 @@
 /** The replies that `dev` gives in a server's place, or adds to. */
 import { setTimeout as sleep } from "node:timers/promises"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../../kit/internal/json.ts"
 import { type Fields, revisions } from "../../kit/testing/McpConnection.ts"
 import type { ServerProcess } from "../server/ServerProcess.ts"
 import { LISTS, type Lists } from "./Lists.ts"

@@ -1,7 +1,6 @@
 import { Option } from "effect"
 import { stripVTControlCharacters } from "node:util"
-import { parseJson } from "../../kit/internal/json.ts"
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { parseJson, record } from "../../kit/internal/json.ts"
 
 /** These frames would bury the ones that the user can open. */
 const FOREIGN_FRAME = /^\s+at .*(\.effect-mcp-dev|node:internal|devHost\.js)[^{]*$/

@@ -1,4 +1,4 @@
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../../kit/internal/json.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { parseJson } from "../../project/files/json.ts"
 import { setJsonKey } from "../../project/files/jsonText.ts"

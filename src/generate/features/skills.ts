@@ -1,4 +1,4 @@
-import { list } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../../kit/internal/json.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { parseJson } from "../../project/files/json.ts"
 import { setJsonKey } from "../../project/files/jsonText.ts"

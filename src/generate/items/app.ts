@@ -1,6 +1,6 @@
 /** What `add-app` writes: the app, its view, their test, and a tool with sample data if it needs one. */
 import { Codegen, Effect, type Schema } from "effect"
-import { record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { record } from "../../kit/internal/json.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { VIEWS } from "../../project/source/ownedFiles.ts"
 import { printValue } from "../../schema/source.ts"

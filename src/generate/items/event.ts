@@ -1,5 +1,5 @@
 import { Codegen, type JsonSchema, Predicate, type Schema } from "effect"
-import { type Node, list, record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list, type Node, record } from "../../kit/internal/json.ts"
 import { printSchemas } from "../../schema/print.ts"
 import { indentRest, printAccess, printImports, printValue } from "../../schema/source.ts"
 import { render } from "../templates.ts"

@@ -1,6 +1,6 @@
 /** Values for a table's generated tests. */
 import type { Schema } from "effect"
-import { list } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list } from "../../kit/internal/json.ts"
 import { printSchemas } from "../../schema/print.ts"
 import { type Column, isGiven, type TableModel } from "./model.ts"
 

@@ -1,6 +1,6 @@
 /** A new table, from the SPECs of `--column`. */
 import { Effect, type JsonSchema, type Schema } from "effect"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list, record } from "../../kit/internal/json.ts"
 import { UserError } from "../../UserError.ts"
 import { type Column, MAX_FIELD, type TableModel, type TableNames } from "./model.ts"
 

@@ -1,5 +1,5 @@
 import { Data, type Effect, type Stream } from "effect"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import type { SurfaceCall } from "../surface/SurfaceCall.ts"
 
 /** Where a command's tool runs: in this process, or on the server at `--url`. */

@@ -1,14 +1,7 @@
 import { Option, Predicate, Record } from "effect"
 import { Flag } from "effect/cli"
-import { fromText } from "../internal/fromText.ts"
-import {
-  dereference,
-  list,
-  literals,
-  members,
-  type Node,
-  record
-} from "../internal/jsonSchemaNodes.ts"
+import { dereference, list, literals, members, type Node, record } from "../internal/json.ts"
+import { fromText } from "../ToolInputSchema.ts"
 import { spellings } from "./names.ts"
 
 /** The command line's own flags. A parameter with such a name becomes `--param-<name>`. */

@@ -1,9 +1,9 @@
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Exit, Latch, Stdio } from "effect"
-import { Caller } from "../Caller.ts"
 import type { Write } from "../guard/McpGuard.ts"
-import { batchingWriter } from "../internal/pipes.ts"
+import { batchingWriter } from "../McpStdio.ts"
+import { Caller } from "../Policy.ts"
 import type { Server } from "../Server.ts"
 import * as ToolCli from "./ToolCli.ts"
 

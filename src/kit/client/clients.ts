@@ -1,7 +1,7 @@
 /** What dist/client.js runs. It must work in a browser. */
 import { Effect, Option, Record, Stream } from "effect"
 import { FetchHttpClient, HttpClient } from "effect/http"
-import type { Link } from "../internal/clientLink.ts"
+import type { Link } from "../internal/seams.ts"
 import { transport } from "../remote/overRest.ts"
 import * as RemoteClient from "../remote/RemoteClient.ts"
 import type { Tools } from "../ToolClient.ts"

@@ -1,7 +1,7 @@
 /** The statements behind a table's repository. Every value is bound, and every name is quoted. */
 import { Array as Arr, Effect, Option, Predicate, Record, Schema } from "effect"
 import { Statement } from "effect/sql"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import { asPostgres, Database } from "./SqlDatabase.ts"
 import type { Column, Table } from "./Table.ts"
 import * as Values from "./values.ts"

@@ -1,6 +1,6 @@
 /** Values as JSON has them, to and from what each engine binds and returns. */
 import { Predicate } from "effect"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import type { ColumnType } from "./Table.ts"
 
 /** Effect's own quoting takes a dot in a name for a separator. */

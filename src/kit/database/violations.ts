@@ -1,8 +1,7 @@
 import { Effect } from "effect"
 import { SqlError } from "effect/sql"
-import { record } from "../internal/jsonSchemaNodes.ts"
-import { truncate } from "../ToolFailure.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { record } from "../internal/json.ts"
+import { ToolRefusal, truncate } from "../ToolFailure.ts"
 import { reasonOf } from "./DatabaseError.ts"
 
 const refuse = (reason: string, hint: string) => ToolRefusal.refuse(reason, { hint })

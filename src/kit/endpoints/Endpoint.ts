@@ -1,14 +1,14 @@
 import { Cause, Effect, Fiber, Pull, Schema, type Scope, Stream } from "effect"
-import type { Caller } from "../Caller.ts"
 import { Gate } from "../http/index.ts"
-import { encodeJson } from "../internal/encodeJson.ts"
-import { elementOf } from "../internal/streamed.ts"
+import { encodeJson } from "../internal/encoding.ts"
+import { elementOf } from "../internal/seams.ts"
+import type { Caller } from "../Policy.ts"
+import * as Address from "../remote/Address.ts"
 import type * as Server from "../Server.ts"
 import * as Surface from "../Surface.ts"
 import { type CallError, InternalError } from "../surface/CallError.ts"
 import * as SurfaceCall from "../surface/SurfaceCall.ts"
 import * as ToolCall from "../ToolCall.ts"
-import * as Address from "../remote/Address.ts"
 
 interface Unary extends SurfaceCall.SurfaceCall, Address.Address, Pick<Surface.Operation, "alias"> {
   readonly streams: false

@@ -1,5 +1,5 @@
 import { Context, Effect, Latch, Layer, MutableRef, Option } from "effect"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import type { EventLog, Logged } from "./EventLog.ts"
 import { EventsError } from "./EventsError.ts"
 import { EventStore } from "./EventStore.ts"

@@ -10,10 +10,9 @@ import {
 } from "effect"
 import { Tool } from "effect/ai"
 import { SecureRandom } from "effect/crypto"
-import type { Caller } from "../Caller.ts"
-import { encodeJson } from "../internal/encodeJson.ts"
-import type { Watchable } from "../internal/clientLink.ts"
-import type * as Policy from "../Policy.ts"
+import { encodeJson } from "../internal/encoding.ts"
+import type { Watchable } from "../internal/seams.ts"
+import type { BeforeHook, Caller, Rules } from "../Policy.ts"
 import { EventHub } from "./EventHub.ts"
 import type { Retention } from "./EventLog.ts"
 import type { BadRow, Entry, Reader } from "./Reader.ts"
@@ -40,7 +39,7 @@ export interface Options<
   RVisible = never,
   Opened = unknown,
   RHook = unknown
-> extends Policy.Rules<Parameters["Type"], RVisible, R> {
+> extends Rules<Parameters["Type"], RVisible, R> {
   readonly description: string
   /** What a subscriber chooses: a `Schema.Struct`. Leave it out for none. */
   readonly parameters?: Parameters
@@ -50,7 +49,7 @@ export interface Options<
    * Give `false`, or fail with `Policy.forbid`, to refuse a subscriber. It runs again with each
    * read and at least once a minute, so losing access ends a subscription.
    */
-  readonly authorize?: Policy.Rules<Parameters["Type"], never, R>["authorize"]
+  readonly authorize?: Rules<Parameters["Type"], never, R>["authorize"]
   /**
    * Whether one subscriber receives one occurrence. Without it, every subscriber does. It sees a
    * copy of the payload as it was published, which has the fields of the schema and no others.
@@ -79,7 +78,7 @@ export interface McpEvent<
   Payload extends Codec = Codec,
   R = unknown
 >
-  extends Policy.Rules<never, unknown, R>, Watchable {
+  extends Rules<never, unknown, R>, Watchable {
   readonly name: string
   readonly description: string
   readonly parameters: Parameters
@@ -189,7 +188,7 @@ export const make = <
      */
     readonly retention?: Partial<Retention>
   }
-): McpEvent<Parameters, Payload, R | Policy.BeforeHook<RVisible | HookServices<Opened, RHook>>> & {
+): McpEvent<Parameters, Payload, R | BeforeHook<RVisible | HookServices<Opened, RHook>>> & {
   /**
    * Never waits for a subscriber. With the database feature, it commits or rolls back with the
    * transaction around it. A payload over 250 KiB, or against its schema, is a defect, and so is a
@@ -267,7 +266,7 @@ export const fromSource = <
 ): McpEvent<
   Parameters,
   Payload,
-  RAuthorize | RLatest | RRead | Policy.BeforeHook<RVisible | HookServices<Opened, RHook>>
+  RAuthorize | RLatest | RRead | BeforeHook<RVisible | HookServices<Opened, RHook>>
 > & {
   /** Makes the subscriptions in this process read now. */
   readonly notify: Effect.Effect<void, never, EventHub>

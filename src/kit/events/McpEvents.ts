@@ -2,7 +2,7 @@
 import { Effect, Predicate, type Schema, Stream } from "effect"
 import type { McpProtocol } from "effect/ai"
 import * as Methods from "../extension/Methods.ts"
-import { EVENTS_EXTENSION } from "../internal/lists.ts"
+import { EVENTS_EXTENSION } from "../internal/seams.ts"
 import type * as Surface from "../Surface.ts"
 import * as Catalog from "./Catalog.ts"
 import { EventHub } from "./EventHub.ts"

@@ -1,6 +1,6 @@
-import { Context, Effect, Layer, type FileSystem, type Path, type Scope } from "effect"
+import { Context, Effect, type FileSystem, Layer, type Path, type Scope } from "effect"
 import { type Etag, type HttpPlatform, HttpRouter, HttpServerResponse } from "effect/http"
-import { Serverless, Stopping } from "../internal/hosting.ts"
+import { Serverless, Stopping } from "../internal/seams.ts"
 import * as Server from "../Server.ts"
 import { layerAccessTokens } from "./accessTokens.ts"
 import { checkOrigin } from "./checkOrigin.ts"

@@ -1,7 +1,7 @@
 import { Cause, Effect, Predicate, Redacted } from "effect"
 import { Mac } from "effect/crypto"
 import type { HttpServerResponse } from "effect/http"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import { report } from "../ToolCall.ts"
 import { truncate } from "../ToolFailure.ts"
 import { problem } from "./problem.ts"

@@ -1,7 +1,7 @@
 import { Clock, Context, Effect, Layer, Option, Predicate, Stream } from "effect"
 import { HttpServerRequest, type HttpServerResponse } from "effect/http"
 import type { RateLimiter } from "effect/persistence"
-import { Caller } from "../Caller.ts"
+import { Caller } from "../Policy.ts"
 import * as Bearer from "./Bearer.ts"
 import { bodyReader } from "./bodyReader.ts"
 import { problem } from "./problem.ts"

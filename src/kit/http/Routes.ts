@@ -1,6 +1,6 @@
 import type { Layer } from "effect"
 import type { HttpRouter } from "effect/http"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import type { Server } from "../Server.ts"
 
 /**

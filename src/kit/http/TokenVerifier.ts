@@ -1,5 +1,5 @@
 import { Context, Data, type Effect, type Redacted } from "effect"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 
 /** The token is not one of ours. The caller sees the message, so keep the token out of it. */
 export class InvalidToken extends Data.TaggedError("InvalidToken")<{

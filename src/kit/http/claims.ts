@@ -1,6 +1,6 @@
 /** What a token must say, whether it is a JWT or the issuer speaks for it. */
 import { Effect, Predicate, type Schema } from "effect"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import { isAccessToken } from "./isAccessToken.ts"
 import { scopesOf } from "./scopes.ts"
 import type { OAuth } from "./Settings.ts"

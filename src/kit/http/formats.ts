@@ -1,5 +1,5 @@
 import { ByteSize, Config, Effect, Option, Result } from "effect"
-import { parseSwitch } from "../internal/ToolChoice.ts"
+import { parseSwitch } from "../internal/settings.ts"
 import { hostnameOf, isIPv6, isLoopback, webUrl } from "./hosts.ts"
 
 /** How to read a setting. `parse` gives `undefined` for text that is not what is `expected`. */

@@ -5,7 +5,7 @@ import { Cause, Deferred, Effect, Layer, Logger, References, Schedule, type Scop
 import { HttpServerResponse } from "effect/http"
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
-import { record } from "../internal/jsonSchemaNodes.ts"
+import { record } from "../internal/json.ts"
 import { reportFailure, teardown } from "../McpStdio.ts"
 import { type App, toHandler } from "./App.ts"
 import { hostnameOf } from "./hosts.ts"

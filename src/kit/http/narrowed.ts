@@ -1,8 +1,8 @@
 import { Effect, Result } from "effect"
 import { HttpServerRequest, type HttpServerResponse } from "effect/http"
-import type { Caller } from "../Caller.ts"
 import * as Access from "../internal/Access.ts"
-import * as ToolChoice from "../internal/ToolChoice.ts"
+import { parseNames, parseSwitch } from "../internal/settings.ts"
+import type { Caller } from "../Policy.ts"
 import { problem } from "./problem.ts"
 
 type Response = HttpServerResponse.HttpServerResponse
@@ -18,17 +18,17 @@ export const narrowed = Effect.fnUntraced(function* <E, R>(
   if (!url.includes("?")) return yield* handler
   const query = new URLSearchParams(url.slice(url.indexOf("?")))
 
-  const switches = Result.all(query.getAll("read_only").map(ToolChoice.parseSwitch))
+  const switches = Result.all(query.getAll("read_only").map(parseSwitch))
   if (Result.isFailure(switches)) return refuse("read_only", switches.failure)
 
   const access = yield* Access.current
-  const toolsets = query.getAll("toolsets").flatMap(ToolChoice.parseNames)
+  const toolsets = query.getAll("toolsets").flatMap(parseNames)
   // A toolset that the settings turn off is no error, so that a client's URL keeps working.
-  const unknown = ToolChoice.firstUnknown(toolsets, access.toolsets)
+  const unknown = Access.firstUnknown(toolsets, access.toolsets)
   if (unknown !== undefined) {
     const tools = [...access.registered.values()].map((item) => ({ item }))
     const visible = (yield* access.list(tools)).map(({ item }) => item)
-    return refuse("toolsets", ToolChoice.noSuch("toolset", unknown, ToolChoice.toolsetsOf(visible)))
+    return refuse("toolsets", Access.noSuch("toolset", unknown, Access.toolsetsOf(visible)))
   }
   const choice = { toolsets, excluded: [], isReadOnly: switches.success.includes(true) }
   return yield* Effect.provideService(handler, Access.Narrowing, choice)

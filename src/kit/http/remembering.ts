@@ -1,5 +1,5 @@
 import { Cache, Clock, Effect, Exit, Predicate, Redacted } from "effect"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import type { TokenVerifier } from "./TokenVerifier.ts"
 
 /** An opaque token that was revoked keeps working for this long at most. */

@@ -2,16 +2,62 @@
  * The one place that decides who may see and use an item. Every surface asks in this order: is it
  * visible, the server's `around` hook, the scopes, and after decoding, `authorize`.
  */
-import { Cause, Config, Context, Data, Effect, Option, Predicate, Result } from "effect"
-import { Caller } from "../Caller.ts"
-import * as Policy from "../Policy.ts"
+import { Array as Arr, Cause, Context, Data, Effect, Option, Predicate, Result } from "effect"
+import { type Call, Caller, forbid, Forbidden, type Rules } from "../Policy.ts"
 import type { Server } from "../Server.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
-import { InvalidSetting } from "./settingFault.ts"
-import * as ToolChoice from "./ToolChoice.ts"
+import { ToolRefusal, truncate } from "../ToolFailure.ts"
+import { InvalidSetting, parseNames, parseSwitch, setting } from "./settings.ts"
 
-export interface Item extends Policy.Rules, ToolChoice.Choosable {
-  readonly kind: Policy.Call["kind"]
+export interface Choosable {
+  readonly name: string
+  readonly toolsets?: ReadonlyArray<string> | undefined
+  readonly isReadOnly?: boolean | undefined
+}
+
+/** Names are kept as they were typed, and compared without regard to letter case. */
+export interface ToolChoice {
+  /** None means all. */
+  readonly toolsets: ReadonlyArray<string>
+  readonly excluded: ReadonlyArray<string>
+  readonly isReadOnly: boolean
+}
+
+export const EVERY_TOOL: ToolChoice = { toolsets: [], excluded: [], isReadOnly: false }
+
+export const narrows = ({ excluded, isReadOnly, toolsets }: ToolChoice): boolean =>
+  isReadOnly || toolsets.length > 0 || excluded.length > 0
+
+const includes = (names: ReadonlyArray<string>, name: string): boolean =>
+  names.some((other) => other.toLowerCase() === name.toLowerCase())
+
+/** A tool in no toolset stays, whichever toolsets are chosen. */
+export const chooses = (
+  choice: ToolChoice,
+  { isReadOnly, name, toolsets = [] }: Choosable
+): boolean =>
+  (isReadOnly === true || !choice.isReadOnly) &&
+  !includes(choice.excluded, name) &&
+  (choice.toolsets.length === 0 ||
+    toolsets.length === 0 ||
+    toolsets.some((toolset) => includes(choice.toolsets, toolset)))
+
+export const toolsetsOf = (tools: ReadonlyArray<Choosable>): ReadonlyArray<string> =>
+  Arr.dedupe(tools.flatMap(({ toolsets = [] }) => toolsets))
+
+export const firstUnknown = (
+  names: ReadonlyArray<string>,
+  known: ReadonlyArray<string>
+): string | undefined => names.find((name) => !includes(known, name))
+
+export const noSuch = (noun: string, name: string, known: ReadonlyArray<string>): string =>
+  `there is no ${noun} "${truncate(name)}". ${
+    known.length === 0
+      ? "The server has none."
+      : `The ${noun}s are: ${known.toSorted().join(", ")}.`
+  }`
+
+export interface Item extends Rules, Choosable {
+  readonly kind: Call["kind"]
 }
 
 /** There is no such tool for this caller. */
@@ -21,23 +67,22 @@ export class Unknown extends Data.TaggedError("UnknownTool")<{ readonly message:
   }
 }
 
-export const CurrentSurface = Context.Reference<Policy.Call["surface"]>("kit/Access/Surface", {
+export const CurrentSurface = Context.Reference<Call["surface"]>("kit/Access/Surface", {
   defaultValue: () => "mcp"
 })
 
 /** The tools that the URL of this request asks for. It applies on top of the settings. */
-export const Narrowing = Context.Reference<ToolChoice.ToolChoice>("kit/Access/Narrowing", {
-  defaultValue: () => ToolChoice.everything
+export const Narrowing = Context.Reference<ToolChoice>("kit/Access/Narrowing", {
+  defaultValue: () => EVERY_TOOL
 })
 
 /** Hears of a refusal that ends an MCP request, so that HTTP can answer with a scope challenge. */
-export const OnRefusal = Context.Reference<(refusal: Policy.Forbidden) => void>(
-  "kit/Access/OnRefusal",
-  { defaultValue: () => () => {} }
-)
+export const OnRefusal = Context.Reference<(refusal: Forbidden) => void>("kit/Access/OnRefusal", {
+  defaultValue: () => () => {}
+})
 
 export interface Settings {
-  readonly choice: ToolChoice.ToolChoice
+  readonly choice: ToolChoice
   readonly hidesForbidden: boolean
 }
 
@@ -57,7 +102,7 @@ export class Access extends Context.Service<
     /** Runs the hook, and inside it the check of scopes and then `work`. */
     readonly guard: <A, R>(
       item: Item,
-      call: Pick<Policy.Call, "action" | "input">,
+      call: Pick<Call, "action" | "input">,
       work: () => Effect.Effect<A, unknown, R>
     ) => Effect.Effect<A, unknown, R | Caller>
     /** `sees`, and Effect's own visibility, for a list that Effect's MCP server does not make. */
@@ -69,25 +114,21 @@ export class Access extends Context.Service<
       item: Item,
       input: unknown,
       call: Effect.Effect<A, E, R>
-    ) => Effect.Effect<A, E | Unknown | Policy.Forbidden, R | Caller>
+    ) => Effect.Effect<A, E | Unknown | Forbidden, R | Caller>
   }
 >()("kit/Access") {}
 
-const NO_SETTINGS: Settings = { choice: ToolChoice.everything, hidesForbidden: false }
-
-const setting = (name: string) => Effect.orDie(Config.withDefault(Config.String(name), ""))
+const NO_SETTINGS: Settings = { choice: EVERY_TOOL, hidesForbidden: false }
 
 const switchSetting = (name: string) =>
   Effect.flatMap(setting(name), (text) =>
-    Effect.fromResult(
-      Result.mapError(ToolChoice.parseSwitch(text), (why) => InvalidSetting.of(name, why))
-    )
+    Effect.fromResult(Result.mapError(parseSwitch(text), (why) => InvalidSetting.of(name, why)))
   )
 
 const loadSettings: Effect.Effect<Settings, InvalidSetting> = Effect.all({
   choice: Effect.all({
-    toolsets: Effect.map(setting("MCP_TOOLSETS"), ToolChoice.parseNames),
-    excluded: Effect.map(setting("MCP_EXCLUDE_TOOLS"), ToolChoice.parseNames),
+    toolsets: Effect.map(setting("MCP_TOOLSETS"), parseNames),
+    excluded: Effect.map(setting("MCP_EXCLUDE_TOOLS"), parseNames),
     isReadOnly: switchSetting("MCP_READ_ONLY")
   }),
   hidesForbidden: switchSetting("MCP_HIDE_FORBIDDEN")
@@ -104,13 +145,13 @@ export const checkNames = (
     given: ReadonlyArray<string>,
     known: ReadonlyArray<string>
   ) => {
-    const unknown = ToolChoice.firstUnknown(given, known)
+    const unknown = firstUnknown(given, known)
     if (unknown === undefined) return Effect.void
-    return Effect.fail(InvalidSetting.of(name, ToolChoice.noSuch(noun, unknown, known)))
+    return Effect.fail(InvalidSetting.of(name, noSuch(noun, unknown, known)))
   }
   const names = tools.map(({ name }) => name)
   return Effect.andThen(
-    check("MCP_TOOLSETS", "toolset", choice.toolsets, ToolChoice.toolsetsOf(tools)),
+    check("MCP_TOOLSETS", "toolset", choice.toolsets, toolsetsOf(tools)),
     check("MCP_EXCLUDE_TOOLS", "tool", choice.excluded, names)
   )
 }
@@ -128,7 +169,7 @@ const isVisibleTo = ({ name, visible }: Item, caller: Caller["Service"]) =>
     Effect.map((answer) => answer === true),
     Effect.catchCause((cause) => {
       if (Cause.hasInterruptsOnly(cause)) return Effect.interrupt
-      if (Cause.squash(cause) instanceof Policy.Forbidden) return Effect.succeed(false)
+      if (Cause.squash(cause) instanceof Forbidden) return Effect.succeed(false)
       return Effect.as(Effect.logError(`${name} is hidden, because visible failed`, cause), false)
     })
   )
@@ -141,9 +182,9 @@ export const authorize = (item: Item, args: unknown): Effect.Effect<void, unknow
     Caller.use((caller) => toEffect(() => rule(args as never, caller))),
     {
       onSuccess: (answer) =>
-        answer === false ? Policy.forbid(`You may not use ${item.name} this way.`) : Effect.void,
+        answer === false ? forbid(`You may not use ${item.name} this way.`) : Effect.void,
       onFailure: (error) =>
-        Effect.fail(error instanceof ToolRefusal ? Policy.forbid(error.message) : error)
+        Effect.fail(error instanceof ToolRefusal ? forbid(error.message) : error)
     }
   )
 }
@@ -153,8 +194,7 @@ type Options = Pick<Server, "around" | "defaultScopes" | "showsHidden">
 const make = (options: Options, settings: Settings): Access["Service"] => {
   const { around, defaultScopes = [], showsHidden } = options
   const scopesOf = (item: Item) => item.scopes ?? defaultScopes
-  const allows = (choice: ToolChoice.ToolChoice, item: Item) =>
-    item.kind !== "tool" || ToolChoice.allows(choice, item)
+  const allows = (choice: ToolChoice, item: Item) => item.kind !== "tool" || chooses(choice, item)
 
   const sees: Access["Service"]["sees"] = (item) =>
     Effect.contextWith((context: Context.Context<Caller>) => {
@@ -176,7 +216,7 @@ const make = (options: Options, settings: Settings): Access["Service"] => {
       const caller = Context.get(context, Caller)
       const next = Caller.holds(caller, scopes)
         ? Effect.suspend(work)
-        : Effect.fail(Policy.forbid(Caller.requirement(name, scopes), scopes))
+        : Effect.fail(forbid(Caller.requirement(name, scopes), scopes))
       if (around === undefined) return next
       const surface = Context.get(context, CurrentSurface)
       // To the hook the result is opaque, so it can only pass it on.

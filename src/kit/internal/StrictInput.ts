@@ -10,11 +10,10 @@ import {
   SchemaIssue
 } from "effect"
 import { McpSchema } from "effect/ai"
-import * as ToolJsonSchema from "../ToolJsonSchema.ts"
-import { isDeeperThan, valueAt } from "./json.ts"
-import { list, listedValues, members, type Node, record } from "./jsonSchemaNodes.ts"
 import { truncate } from "../ToolFailure.ts"
 import * as ToolInputSchema from "../ToolInputSchema.ts"
+import * as ToolJsonSchema from "../ToolJsonSchema.ts"
+import { isDeeperThan, list, listedValues, members, type Node, record, valueAt } from "./json.ts"
 
 type Path = ReadonlyArray<PropertyKey>
 

@@ -5,7 +5,7 @@ import * as Base64 from "effect/encoding/Base64"
 import type { Server } from "../Server.ts"
 import type * as Access from "./Access.ts"
 import type { Handler } from "./effectCore.ts"
-import { type Node, record } from "./jsonSchemaNodes.ts"
+import { type Node, record } from "./json.ts"
 
 /** An image for a server or an item: an `https:` URL, or the bytes of a `bytes:` import. */
 export type Icon = (

@@ -1,5 +1,5 @@
 import { Predicate, RegExp as RegExps } from "effect"
-import { members, type Node, record } from "./jsonSchemaNodes.ts"
+import { members, type Node, record } from "./json.ts"
 
 /** Claude Code cuts a description here. */
 const MAX_DESCRIPTION = 4096

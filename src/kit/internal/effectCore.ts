@@ -2,19 +2,17 @@
  * The parts of the policy and the protocol that Effect's public API cannot express. This is the only file of the
  * core that relies on how Effect's MCP server is built inside.
  */
-import { Context, Effect, type Exit, Predicate, Record, type Scope } from "effect"
+import { Cause, Context, Effect, type Exit, Predicate, Record, type Scope } from "effect"
 import { type McpProtocol, McpSchema, McpServer } from "effect/ai"
 import * as Policy from "../Policy.ts"
 import type { Server } from "../Server.ts"
 import * as ToolCall from "../ToolCall.ts"
 import * as Access from "./Access.ts"
 import { withHints } from "./clientHints.ts"
-import { inRounds, METHODS_THAT_ASK } from "./inRounds.ts"
-import { type Node, record } from "./jsonSchemaNodes.ts"
-import { goesInRounds } from "./questions.ts"
-import { Sealer } from "./RequestState.ts"
-import { Serverless } from "./hosting.ts"
-import { notFound } from "./scrubFailures.ts"
+import { type Node, record } from "./json.ts"
+import { notFound } from "./mcpAccess.ts"
+import { goesInRounds, inRounds, METHODS_THAT_ASK, Sealer } from "./rounds.ts"
+import { Serverless } from "./seams.ts"
 
 type Request = McpSchema.McpRequestContext["Service"]
 
@@ -271,4 +269,15 @@ export const addQuietly = (
   } finally {
     Reflect.set(server.notifications, LIST_CHANGED, announce)
   }
+}
+
+/** Fails on the first repeated key: Effect would keep the last registration and say nothing. */
+export const refuseRepeats = (
+  kind: string,
+  keys: ReadonlyArray<string>
+): Effect.Effect<void, Cause.IllegalArgumentError> => {
+  const repeat = keys.toSorted().find((key, index, sorted) => sorted[index - 1] === key)
+  return repeat === undefined
+    ? Effect.void
+    : Effect.fail(new Cause.IllegalArgumentError(`Cannot serve the ${kind} "${repeat}" twice.`))
 }

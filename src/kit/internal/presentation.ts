@@ -1,10 +1,10 @@
 /** Where the features that save the model's context change how a tool is served over MCP. */
 import { Context, Effect, Number as Num, type Schema, Struct } from "effect"
 import { McpSchema, type Tool } from "effect/ai"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 import type { ToolCall } from "../ToolCall.ts"
-import { isDeferred, prebuiltSchemas } from "./deferredTool.ts"
-import type { Node } from "./jsonSchemaNodes.ts"
+import type { Node } from "./json.ts"
+import { isDeferred, prebuiltSchemas } from "./seams.ts"
 
 /** A tool as an MCP client meets it. */
 export interface ServedTool {

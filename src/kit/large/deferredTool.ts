@@ -1,7 +1,7 @@
 /** What the build puts in place of a tool in a large server. See `build/deferTools.ts`. */
 import { Context } from "effect"
 import { Tool } from "effect/ai"
-import { prebuilt, WHOLE } from "../internal/deferredTool.ts"
+import { prebuilt, WHOLE } from "../internal/seams.ts"
 import type { Handler } from "../ToolCall.ts"
 
 const later = (key: keyof Tool.Any): PropertyDescriptor => ({

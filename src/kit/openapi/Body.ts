@@ -2,7 +2,7 @@
 import { Bytes, Effect, Predicate, Schema } from "effect"
 import { Base64 } from "effect/encoding"
 import { HttpBody } from "effect/http"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import { requireExact, stringify } from "./exactNumbers.ts"
 import * as Parameter from "./Parameter.ts"
 

@@ -1,7 +1,7 @@
 /** The credentials that are set: which of them a call sends, and what a reply must not show. */
 import { Effect, Predicate, Redacted, RegExp as Regex } from "effect"
 import type { HttpClient } from "effect/http"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import type { Credential, Security } from "./Credential.ts"
 import * as OAuth from "./OAuth.ts"
 import * as Parameter from "./Parameter.ts"

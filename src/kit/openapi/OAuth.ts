@@ -1,7 +1,7 @@
 /** Fetches, caches and renews an access token, by client credentials or a refresh token (RFC 6749). */
 import { Clock, Effect, Option, Redacted, Schema, Semaphore } from "effect"
 import { HttpClient, HttpClientRequest } from "effect/http"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import type { OAuthOptions } from "./Credential.ts"
 import * as Exchange from "./Exchange.ts"
 import * as Parameter from "./Parameter.ts"

@@ -2,7 +2,6 @@
 import { Duration, Effect, Option, Predicate, Result } from "effect"
 import type { HttpClientError, HttpClientResponse } from "effect/http"
 import * as ToolFailure from "../ToolFailure.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
 import * as Exchange from "./Exchange.ts"
 import { statusLine } from "./statusLine.ts"
 
@@ -36,10 +35,13 @@ export const fixFor = (code: string): string | undefined => {
   return undefined
 }
 
-export const ofConnection = (error: HttpClientError.HttpClientError, hint: string): ToolRefusal => {
+export const ofConnection = (
+  error: HttpClientError.HttpClientError,
+  hint: string
+): ToolFailure.ToolRefusal => {
   const code = describeFailure(error)
   const fix = fixFor(code)
-  return ToolRefusal.refuse(
+  return ToolFailure.ToolRefusal.refuse(
     `The connection to ${new URL(error.request.url).origin} failed (${code}).`,
     { hint: fix === undefined ? hint : `Tell the user: ${fix}` }
   )
@@ -81,7 +83,7 @@ const inSeconds = (wait: Duration.Duration) => {
 export const ofReply = Effect.fnUntraced(function* (
   response: Response,
   call: Call
-): Effect.fn.Return<ToolRefusal> {
+): Effect.fn.Return<ToolFailure.ToolRefusal> {
   // Read well past the excerpt, so that a secret at its end is whole when it is looked for.
   const reading = Exchange.read(response, 32 * excerptLength)
   const data = yield* Effect.orElseSucceed(reading, () => Uint8Array.of())
@@ -96,7 +98,10 @@ export const ofReply = Effect.fnUntraced(function* (
           onSome: (wait) => `Try again in ${inSeconds(wait)}.`
         })
       : `That answers the request for the result, after a 303. ${beforeRepeating(call.method)}`
-  return ToolRefusal.refuse(`${call.api} answered ${statusLine(response)}${excerpt}${stop}`, {
-    hint
-  })
+  return ToolFailure.ToolRefusal.refuse(
+    `${call.api} answered ${statusLine(response)}${excerpt}${stop}`,
+    {
+      hint
+    }
+  )
 })

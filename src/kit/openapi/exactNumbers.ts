@@ -1,6 +1,6 @@
 /** Integers past 2^53, which a JavaScript number cannot hold. */
 import { Effect, Predicate, Schema } from "effect"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 
 /**
  * An integer of any size, which the agent writes as a string and the API receives as a number.

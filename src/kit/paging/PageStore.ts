@@ -9,7 +9,7 @@ import {
   Number as Num,
   Option
 } from "effect"
-import { Serverless } from "../internal/hosting.ts"
+import { Serverless } from "../internal/seams.ts"
 
 /** Names a result. An id with another owner names another result. */
 export interface Key {

@@ -1,7 +1,7 @@
 /** Makes one result fit: it keeps the fields that were asked for, and cuts the rest into pages. */
 import { Effect, Number as Num } from "effect"
 import { McpSchema } from "effect/ai"
-import { Caller } from "../Caller.ts"
+import { Caller } from "../Policy.ts"
 import { type Block, type Body, bodyOf, freeKey, textOf } from "./Body.ts"
 import { missingNote, select } from "./fields.ts"
 import { requiredKeys } from "./outputSchema.ts"

@@ -1,6 +1,6 @@
 /** Keeps a first page within the tool's output schema, which clients check it against. */
 import { Predicate, Struct } from "effect"
-import { list, type Node } from "../internal/jsonSchemaNodes.ts"
+import { list, type Node } from "../internal/json.ts"
 import { NOTICE_KEY } from "./Page.ts"
 
 /** Keywords that a value can break by being shorter. A property of such a name holds an object. */

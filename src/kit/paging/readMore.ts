@@ -1,10 +1,9 @@
 import { Array as Arr, Effect, Option, Schema } from "effect"
 import { McpSchema, Tool } from "effect/ai"
-import { Caller } from "../Caller.ts"
 import * as McpToolkit from "../McpToolkit.ts"
-import * as Policy from "../Policy.ts"
+import { Caller, forbid } from "../Policy.ts"
 import * as Surface from "../Surface.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import { freeKey } from "./Body.ts"
 import { FieldPaths, missingNote, select } from "./fields.ts"
 import { Page, parseCursor, READ_MORE, show } from "./Page.ts"
@@ -83,7 +82,7 @@ export const readMore = McpToolkit.handler(
     const key = { owner: caller.id, id }
     const page = yield* read(key, number)
     if (!Caller.holds(caller, page.scopes)) {
-      return yield* Policy.forbid(Caller.requirement("This result", page.scopes), page.scopes)
+      return yield* forbid(Caller.requirement("This result", page.scopes), page.scopes)
     }
     return show(fields?.length && !page.isText ? yield* selectFrom(key, page, fields) : page, id)
   })

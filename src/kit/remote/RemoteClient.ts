@@ -1,15 +1,37 @@
 import { Context, Data, Effect, Predicate, Record, type Redacted, Schema, Stream } from "effect"
 import type { Tool } from "effect/ai"
 import { HttpClient, HttpClientRequest } from "effect/http"
-import { argumentsJson } from "../internal/encodeJson.ts"
-import { Deferral } from "../internal/deferral.ts"
-import { record } from "../internal/jsonSchemaNodes.ts"
-import { type PublicFailure, publicMembers, rebuild } from "../internal/publicFields.ts"
-import { elementOf, type Reply } from "../internal/streamed.ts"
+import {
+  argumentsJson,
+  type Public,
+  type PublicMember,
+  publicMembers
+} from "../internal/encoding.ts"
+import { record } from "../internal/json.ts"
+import { Deferral, elementOf, type Reply } from "../internal/seams.ts"
 import type * as Surface from "../Surface.ts"
 import { type CallError, InvalidArguments, ToolFailed } from "../surface/CallError.ts"
 import type * as ToolClient from "../ToolClient.ts"
 import * as Address from "./Address.ts"
+
+type KeysOf<Fields, Is> = { [K in keyof Fields]: Fields[K] extends Is ? K : never }[keyof Fields]
+
+/** The members of a `failure` that have public fields, without their other fields. */
+type PublicFailure<S> = S extends { readonly members: ReadonlyArray<infer Member> }
+  ? PublicFailure<Member>
+  : S extends { readonly fields: infer Fields; readonly Type: infer Failure }
+    ? [KeysOf<Fields, Public>] extends [never]
+      ? never
+      : Omit<Failure, Exclude<keyof Fields, KeysOf<Fields, Public> | "_tag" | "message">>
+    : never
+
+/** The failure as a client has it. Its constructor would ask for the fields that stayed behind. */
+const rebuild = ({ schema, tag }: PublicMember, fields: object): unknown => {
+  const { prototype } = schema as { readonly prototype?: unknown }
+  const failure = prototype instanceof Error ? Object.setPrototypeOf(new Error(), prototype) : {}
+  const all = Record.map({ _tag: tag, ...fields }, (value) => ({ value, enumerable: true }))
+  return Object.defineProperties(failure, all)
+}
 
 export interface Options {
   /**

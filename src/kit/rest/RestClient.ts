@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { HttpClient } from "effect/http"
-import { type WithEvents, withEvents } from "../internal/clientLink.ts"
+import { type WithEvents, withEvents } from "../internal/seams.ts"
 import { transport, type TransportError } from "../remote/overRest.ts"
 import * as RemoteClient from "../remote/RemoteClient.ts"
 import type * as Surface from "../Surface.ts"

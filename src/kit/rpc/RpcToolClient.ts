@@ -1,9 +1,13 @@
 import { Effect, Predicate, type Scope, Stream } from "effect"
 import { HttpClient, HttpClientError, HttpClientRequest } from "effect/http"
 import { RpcClient, type RpcClientError, RpcGroup, RpcSerialization } from "effect/rpc"
-import { RESPOND_ASYNC } from "../internal/deferral.ts"
-import { type Link, type WithEvents, withEvents } from "../internal/clientLink.ts"
-import { elementOf } from "../internal/streamed.ts"
+import {
+  elementOf,
+  type Link,
+  RESPOND_ASYNC,
+  withEvents,
+  type WithEvents
+} from "../internal/seams.ts"
 import * as Address from "../remote/Address.ts"
 import * as RemoteClient from "../remote/RemoteClient.ts"
 import type * as Surface from "../Surface.ts"

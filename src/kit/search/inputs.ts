@@ -1,6 +1,6 @@
 /** What a tool's parameters tell about it: "mute a member" may fit only a field of `update_member`. */
 import { Predicate } from "effect"
-import { list, members, type Node, record } from "../internal/jsonSchemaNodes.ts"
+import { list, members, type Node, record } from "../internal/json.ts"
 
 /** The parameters, and the fields of a body. */
 const LEVELS = 2

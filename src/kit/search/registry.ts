@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { McpSchema, McpServer } from "effect/ai"
 import { stateOf } from "../internal/effectCore.ts"
-import { list, record } from "../internal/jsonSchemaNodes.ts"
+import { list, record } from "../internal/json.ts"
 
 export type Core = ReturnType<typeof stateOf>["core"]
 

@@ -3,8 +3,7 @@ import { Context, Effect, Schema } from "effect"
 import { type McpSchema, McpServer, Tool } from "effect/ai"
 import { inputSchemaOf, outlineOf, wholeSchemas } from "../internal/presentation.ts"
 import * as McpToolkit from "../McpToolkit.ts"
-import { truncate } from "../ToolFailure.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal, truncate } from "../ToolFailure.ts"
 import { inputWordsOf } from "./inputs.ts"
 import {
   CALL_READ,

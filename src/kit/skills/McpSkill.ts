@@ -4,7 +4,7 @@ import { Cause, Effect, Layer } from "effect"
 import { McpServer, Skill } from "effect/ai"
 import * as Access from "../internal/Access.ts"
 import { Rehearsal } from "../internal/effectCore.ts"
-import { scrubFailures } from "../internal/scrubFailures.ts"
+import { scrubFailures } from "../internal/mcpAccess.ts"
 import type * as Policy from "../Policy.ts"
 import type { Extension } from "../Server.ts"
 

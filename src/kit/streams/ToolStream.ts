@@ -1,7 +1,7 @@
 import { Context, type Duration, Effect, Schema, Stream } from "effect"
 import type { McpSchema, Tool } from "effect/ai"
-import { encodeJson } from "../internal/encodeJson.ts"
-import { Deliver, type Streamed } from "../internal/streamed.ts"
+import { encodeJson } from "../internal/encoding.ts"
+import { Deliver, type Streamed } from "../internal/seams.ts"
 import type * as Policy from "../Policy.ts"
 import type * as ToolCall from "../ToolCall.ts"
 

@@ -1,6 +1,6 @@
 import { Effect, Schema } from "effect"
 import type { McpSchema, Tool } from "effect/ai"
-import { Deferral } from "../internal/deferral.ts"
+import { Deferral } from "../internal/seams.ts"
 import type * as Policy from "../Policy.ts"
 import type * as ToolCall from "../ToolCall.ts"
 import { deferral } from "./follow.ts"

@@ -1,7 +1,6 @@
 /** A task as it is stored. Every later release must be able to read these forms. */
 import { Record, type Schema } from "effect"
 import type { McpSchema } from "effect/ai"
-import type { Caller } from "../Caller.ts"
 import type { Progress } from "../McpProgress.ts"
 import type * as Policy from "../Policy.ts"
 
@@ -9,7 +8,7 @@ import type * as Policy from "../Policy.ts"
 export interface Call {
   /** The arguments, not yet decoded. */
   readonly input: unknown
-  readonly caller: Caller["Service"]
+  readonly caller: Policy.Caller["Service"]
   readonly surface: Policy.Call["surface"]
   /** What the client can be asked. */
   readonly capabilities: McpSchema.McpRequestContext["Service"]["clientCapabilities"]

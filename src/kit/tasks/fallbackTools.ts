@@ -1,8 +1,8 @@
 /** The tools with which a model follows a task, when its client lacks the Tasks extension. */
 import { Effect, Schema } from "effect"
 import { McpSchema, Tool } from "effect/ai"
-import type { Caller } from "../Caller.ts"
 import * as Access from "../internal/Access.ts"
+import type { Caller } from "../Policy.ts"
 import * as Surface from "../Surface.ts"
 import * as ToolCall from "../ToolCall.ts"
 import { STATUSES, summary } from "./Task.ts"

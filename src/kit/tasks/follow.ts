@@ -1,6 +1,6 @@
 /** How a typed client follows a task. It also runs in a browser, so it imports nothing of the server. */
 import { Effect, Predicate, Schedule, Schema } from "effect"
-import type { Deferral } from "../internal/deferral.ts"
+import type { Deferral } from "../internal/seams.ts"
 import * as McpProgress from "../McpProgress.ts"
 import { CallError } from "../surface/CallError.ts"
 import { STATUSES } from "./Task.ts"

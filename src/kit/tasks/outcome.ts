@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { McpSchema, type Tool } from "effect/ai"
 import { forbid } from "../Policy.ts"
 import * as ToolCall from "../ToolCall.ts"
-import { ToolRefusal } from "../ToolRefusal.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
 import type { Outcome } from "./Task.ts"
 
 export type Result = Effect.Effect<ToolCall.Success, ToolCall.Failure>

@@ -1,11 +1,11 @@
 /** Adds the Tasks extension, SEP-2663, to Effect's adapter for revision 2026-07-28. */
 import { Context, Effect, Predicate, Schema } from "effect"
 import { type McpProtocol, McpSchema } from "effect/ai"
-import type { Caller } from "../Caller.ts"
 import * as Methods from "../extension/Methods.ts"
 import { OnRefusal } from "../internal/Access.ts"
-import { record } from "../internal/jsonSchemaNodes.ts"
+import { record } from "../internal/json.ts"
 import * as McpToolkit from "../McpToolkit.ts"
+import type { Caller } from "../Policy.ts"
 import * as ToolCall from "../ToolCall.ts"
 import { toResult } from "./outcome.ts"
 import { openQuestions, summary, type Task } from "./Task.ts"

@@ -1,5 +1,5 @@
-import { Config, Effect } from "effect"
-import { InvalidSetting } from "../internal/settingFault.ts"
+import { Effect } from "effect"
+import { InvalidSetting, setting } from "../internal/settings.ts"
 
 export interface Settings {
   /** How long a call waits for its task before it answers with the task's id. */
@@ -18,7 +18,7 @@ const read = Effect.fnUntraced(function* (
   minimum: number,
   noun: string
 ) {
-  const text = (yield* Effect.orDie(Config.withDefault(Config.String(name), ""))).trim()
+  const text = yield* setting(name)
   const value = text === "" ? fallback : Number(text)
   if (value >= minimum && value <= MAX) return value
   return yield* InvalidSetting.of(name, `write a number of ${noun} from ${minimum} to ${MAX}.`)

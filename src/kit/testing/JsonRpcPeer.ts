@@ -1,8 +1,88 @@
-import { type Duration, Effect, Option, Predicate } from "effect"
+/** The client's end of JSON-RPC, with waits that always end. */
+import { Data, Duration, Effect, Option, Predicate } from "effect"
 import { type JsonObject, parseJson } from "../internal/json.ts"
 import { truncate } from "../ToolFailure.ts"
-import * as Inbox from "./Inbox.ts"
-import { McpTestError, type RpcError } from "./McpTestError.ts"
+
+export interface RpcError {
+  readonly code: number
+  readonly message: string
+  readonly data?: unknown
+}
+
+/** Why a test client stopped waiting. */
+export class McpTestError extends Data.TaggedError("McpTestError")<{
+  readonly reason:
+    | "BadList"
+    | "EndlessList"
+    | "ErrorResponse"
+    | "Flooded"
+    | "NotJsonRpc"
+    | "ServerStopped"
+    | "TimedOut"
+  readonly message: string
+  /** The server's error, for `ErrorResponse`. */
+  readonly error?: RpcError
+}> {}
+
+/** What has arrived so far, with waits that always end. */
+export interface Inbox<A> {
+  readonly items: ReadonlyArray<A>
+  readonly add: (item: A) => void
+  /** Fails every wait, now and later, that the items so far do not meet. The first error stays. */
+  readonly fail: (error: McpTestError) => void
+  /** The first item from index `from` on that matches. `what` names it if the wait times out. */
+  readonly wait: (
+    what: string,
+    matches: (item: A) => boolean,
+    from?: number
+  ) => Effect.Effect<A, McpTestError>
+}
+
+/**
+ * Fails when `timeout` has passed.
+ * It uses a real timer, because a test clock never moves by itself.
+ */
+export const deadline = (
+  what: string,
+  timeout: Duration.Input
+): Effect.Effect<never, McpTestError> =>
+  Effect.callback((resume) => {
+    const millis = Duration.toMillis(timeout)
+    const message = `Waited ${millis} ms for ${what}`
+    const fail = () => resume(Effect.fail(new McpTestError({ reason: "TimedOut", message })))
+    const timer = setTimeout(fail, millis)
+    return Effect.sync(() => clearTimeout(timer))
+  })
+
+export const makeInbox = <A>(timeout: Duration.Input): Inbox<A> => {
+  const items: Array<A> = []
+  const waiters = new Set<() => void>()
+  let failure: McpTestError | undefined
+  return {
+    items,
+    add: (item) => {
+      items.push(item)
+      for (const check of waiters) check()
+    },
+    fail: (error) => {
+      failure ??= error
+      for (const check of waiters) check()
+    },
+    wait: (what, matches, from = 0) =>
+      Effect.callback<A, McpTestError>((resume) => {
+        let next = from
+        const check = (): void => {
+          while (next < items.length && !matches(items[next] as A)) next++
+          if (next >= items.length && failure === undefined) return
+          waiters.delete(check)
+          resume(next < items.length ? Effect.succeed(items[next] as A) : Effect.fail(failure!))
+        }
+        waiters.add(check)
+        check()
+        return Effect.sync(() => waiters.delete(check))
+      }).pipe(Effect.raceFirst(deadline(what, timeout)))
+  }
+}
 
 /** A JSON object, such as the parameters or the result of a request. */
 export type Fields = JsonObject
@@ -39,7 +119,7 @@ export interface JsonRpcPeer {
    * The first message from the server that matches, among those from index `from`
    * of `sentSoFar` on.
    */
-  readonly awaitMessage: Inbox.Inbox<Message>["wait"]
+  readonly awaitMessage: Inbox<Message>["wait"]
   readonly awaitOutboundMethod: (method: string) => Effect.Effect<Message, McpTestError>
   /** Every message that the server has sent. */
   readonly sentSoFar: Effect.Effect<ReadonlyArray<Message>>
@@ -66,14 +146,14 @@ export const flood = (amount: string): McpTestError =>
 
 const MAX_STRAYS = 10_000
 
-export const make = (options: {
+export const makePeer = (options: {
   readonly write: JsonRpcPeer["sendRaw"]
   readonly timeout: Duration.Input
   /** Merged into the `_meta` of every request and notification. */
   readonly meta?: Fields | undefined
   readonly onStray?: ((text: string) => void) | undefined
 }): { readonly peer: JsonRpcPeer; readonly receiver: Receiver } => {
-  const inbox = Inbox.make<Message>(options.timeout)
+  const inbox = makeInbox<Message>(options.timeout)
   let nextId = 1
   let broken = false
   let strays = 0

@@ -1,9 +1,15 @@
 import { type Duration, Effect, Predicate, Stream } from "effect"
 import type { McpProtocol } from "effect/ai"
-import { record } from "../internal/jsonSchemaNodes.ts"
-import * as JsonRpcPeer from "./JsonRpcPeer.ts"
-import type { Fields } from "./JsonRpcPeer.ts"
-import { McpTestError } from "./McpTestError.ts"
+import { type JsonObject, record } from "../internal/json.ts"
+import { EVENTS_EXTENSION } from "../internal/seams.ts"
+import {
+  type Fields,
+  flood,
+  type JsonRpcPeer,
+  makePeer,
+  McpTestError,
+  type Receiver
+} from "./JsonRpcPeer.ts"
 
 export type { Fields, Message } from "./JsonRpcPeer.ts"
 
@@ -18,6 +24,56 @@ export const revisions: ReadonlyArray<Revision> = [
   "2025-03-26",
   "2024-11-05"
 ]
+
+/** One of the lists in which a server shows what it serves. */
+export interface List {
+  readonly noun: string
+  readonly method: string
+  /** The capability or extension by which a server announces it. */
+  readonly capability: string
+  /** The field that identifies an entry. */
+  readonly id: string
+  /** Only the stateless revision, 2026-07-28, has it. */
+  readonly statelessOnly?: true
+}
+
+const table = {
+  tools: { noun: "tool", method: "tools/list", capability: "tools", id: "name" },
+  resources: { noun: "resource", method: "resources/list", capability: "resources", id: "uri" },
+  resourceTemplates: {
+    noun: "resource template",
+    method: "resources/templates/list",
+    capability: "resources",
+    id: "uriTemplate"
+  },
+  prompts: { noun: "prompt", method: "prompts/list", capability: "prompts", id: "name" },
+  skills: {
+    noun: "skill",
+    method: "skills/list",
+    capability: "io.modelcontextprotocol/skills",
+    id: "uri"
+  },
+  events: {
+    noun: "event",
+    method: "events/list",
+    capability: EVENTS_EXTENSION,
+    id: "name",
+    statelessOnly: true
+  }
+} satisfies Record<string, List>
+
+/** A list is named by its key in the result. */
+export type ListName = keyof typeof table
+
+/** Every list, by its name. */
+export const lists: Readonly<Record<ListName, List>> = table
+
+/** The names of the lists. */
+export const listNames = Object.keys(lists) as ReadonlyArray<ListName>
+
+/** Whether a server with these capabilities has the list. */
+export const offers = (capabilities: JsonObject, name: ListName): boolean =>
+  Boolean({ ...record(capabilities["extensions"]), ...capabilities }[lists[name].capability])
 
 /** What a test client tells the server, and how long it waits. */
 export interface Options {
@@ -64,7 +120,7 @@ type Reply<A> = Effect.Effect<A, McpTestError>
 /**
  * An MCP client for tests: it shows what the server really sent, and none of its waits can hang.
  */
-export interface McpConnection extends JsonRpcPeer.JsonRpcPeer {
+export interface McpConnection extends JsonRpcPeer {
   readonly protocol: Revision
   /** `server/discover` on 2026-07-28, `initialize` before. */
   readonly handshake: Reply<Handshake>
@@ -119,17 +175,15 @@ export const limitOutput = ({
 ) => Stream.Stream<Uint8Array, E | McpTestError>) => {
   let total = 0
   return Stream.tap(({ length }: Uint8Array) =>
-    (total += length) > maxOutput
-      ? Effect.fail(JsonRpcPeer.flood(`${maxOutput} bytes`))
-      : Effect.void
+    (total += length) > maxOutput ? Effect.fail(flood(`${maxOutput} bytes`)) : Effect.void
   )
 }
 
 /** A connection over `write`; the transport hands what the server sends to `receiver`. */
 export const make = (
-  write: JsonRpcPeer.JsonRpcPeer["sendRaw"],
+  write: JsonRpcPeer["sendRaw"],
   options: Options = {}
-): { readonly connection: McpConnection; readonly receiver: JsonRpcPeer.Receiver } => {
+): { readonly connection: McpConnection; readonly receiver: Receiver } => {
   const { capabilities = {}, protocol = "2025-11-25", timeout = DEFAULT_TIMEOUT } = options
   const clientInfo = options.clientInfo ?? { name: "test-client", version: "1.0.0" }
   const isStateless = protocol >= "2026-07-28"
@@ -138,7 +192,7 @@ export const make = (
     "io.modelcontextprotocol/clientCapabilities": capabilities,
     "io.modelcontextprotocol/clientInfo": clientInfo
   }
-  const { peer, receiver } = JsonRpcPeer.make({
+  const { peer, receiver } = makePeer({
     write,
     timeout,
     onStray: options.onStray,

@@ -1,9 +1,12 @@
 import {
   type Cause,
   Console,
+  Context,
   Effect,
   Exit,
   Fiber,
+  Layer,
+  Predicate,
   Queue,
   type Scope,
   Sink,
@@ -13,15 +16,14 @@ import {
 import { format } from "node:util"
 import { Console as NodeConsole } from "node:console"
 import { Writable } from "node:stream"
+import { McpSchema, McpServer } from "effect/ai"
+import { isMiddlewareKey, type Middleware, stateOf } from "../internal/effectCore.ts"
+import { record } from "../internal/json.ts"
+import { findSettingFault } from "../internal/settings.ts"
 import * as McpStdio from "../McpStdio.ts"
-import type { Server } from "../Server.ts"
-import { findSettingFault } from "../internal/settingFault.ts"
-import { deadline } from "./Inbox.ts"
-import { strayOutput } from "./JsonRpcPeer.ts"
+import type { Extension, Server } from "../Server.ts"
+import { deadline, McpTestError, strayOutput } from "./JsonRpcPeer.ts"
 import * as McpConnection from "./McpConnection.ts"
-import { McpTestError } from "./McpTestError.ts"
-
-export { outcomeOf } from "./outcomeOf.ts"
 
 type Listener = (text: string) => void
 
@@ -162,4 +164,58 @@ export const make = Effect.fnUntraced(function* (
     ),
     stop: Fiber.interrupt(fiber)
   }
+})
+
+/**
+ * How a call ended. `"failure"` is one that the tool declares, and `"internal"` is a crash.
+ *
+ * @example
+ * expect(McpHarness.outcomeOf(yield* client.callTool("get_note", { id: "none" }))).toBe("failure")
+ */
+export const outcomeOf = (
+  result: McpConnection.ToolResult
+): "success" | McpSchema.ToolErrorInfo["kind"] => {
+  if (!result.isError) return "success"
+  const { kind } = record(record(result["_meta"])[McpSchema.TOOL_ERROR_META_KEY])
+  return kind === "internal" || kind === "invalidInput" ? kind : "failure"
+}
+
+const isHidden = Predicate.isTagged("effect/ai/McpServer/Hidden")
+
+/** Effect knows its visibility checks by their identity, so this one no longer filters lists. */
+const neverHiding =
+  (middleware: Middleware): Middleware =>
+  (effect, options) =>
+    Effect.catchIf(middleware(effect, options), isHidden, () => effect)
+
+const withoutVisibility = (layer: NonNullable<Extension["layer"]>) =>
+  Layer.effectContext(
+    Effect.gen(function* () {
+      const services = new Map((yield* Layer.build(layer)).mapUnsafe)
+      for (const [key, stack] of services) {
+        if (isMiddlewareKey(key)) services.set(key, stack.map(neverHiding))
+      }
+      const { globalMiddleware } = stateOf(yield* McpServer.McpServer)
+      globalMiddleware.splice(0, Infinity, ...globalMiddleware.map(neverHiding))
+      return Context.makeUnsafe<never>(services)
+    })
+  )
+
+/**
+ * The server with nothing hidden, whether by `visible`, by settings such as `MCP_TOOLSETS` or by
+ * Effect's visibility. Scopes, `authorize` and the hook still apply. Use it to test what an item
+ * does, and the plain server to test who sees it.
+ *
+ * @example
+ * const client = yield* McpHarness.make(showHidden(server))
+ */
+export const showHidden = <S extends Server>(server: S): S => ({
+  ...server,
+  showsHidden: true,
+  extensions: Object.fromEntries(
+    Object.entries(server.extensions).map(([name, extension]) => [
+      name,
+      extension.layer ? { ...extension, layer: withoutVisibility(extension.layer) } : extension
+    ])
+  )
 })

@@ -1,9 +1,17 @@
 import { Effect, Predicate, Record } from "effect"
-import { record } from "../internal/jsonSchemaNodes.ts"
-import { hasSearch, type ListName, lists, offers, TOOL_LIST_KEY } from "../internal/lists.ts"
-import type { Handshake, Listed, McpConnection, Options } from "./McpConnection.ts"
+import { record } from "../internal/json.ts"
+import { hasSearch, TOOL_LIST_KEY } from "../internal/seams.ts"
+import { McpTestError } from "./JsonRpcPeer.ts"
+import {
+  type Handshake,
+  type Listed,
+  type ListName,
+  lists,
+  type McpConnection,
+  offers,
+  type Options
+} from "./McpConnection.ts"
 import * as McpProcess from "./McpProcess.ts"
-import { McpTestError } from "./McpTestError.ts"
 
 /** What a server lists. Only revision 2026-07-28 has events. */
 export type Served = Readonly<Record<ListName, ReadonlyArray<Listed>>>

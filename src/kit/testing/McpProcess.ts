@@ -4,9 +4,8 @@ import * as NodePath from "@effect/platform-node/NodePath"
 import { type Cause, Effect, Fiber, Layer, Queue, type Scope, Stream } from "effect"
 import { ChildProcess } from "effect/process"
 import { conceal } from "../internal/secrets.ts"
-import * as Inbox from "./Inbox.ts"
+import { deadline, makeInbox, McpTestError } from "./JsonRpcPeer.ts"
 import * as McpConnection from "./McpConnection.ts"
-import { McpTestError } from "./McpTestError.ts"
 
 /** How to start a server as a child process. */
 export interface Command {
@@ -76,7 +75,7 @@ export const spawn = Effect.fnUntraced(function* (
 
   let stderr = ""
   const shown = (): string => conceal(stderr, concealed)
-  const stderrChunks = Inbox.make<void>(timeout)
+  const stderrChunks = makeInbox<void>(timeout)
   const read = <E>(stream: Stream.Stream<string, E>, onText: (text: string) => void) =>
     Stream.runForEach(stream, (text) => Effect.sync(() => onText(text))).pipe(
       Effect.catch((error) =>
@@ -100,7 +99,7 @@ export const spawn = Effect.fnUntraced(function* (
     const status = yield* Effect.orDie(child.exitStatus)
     // The pipes outlive the server when a process that it started holds them.
     yield* Effect.ignore(
-      Effect.raceFirst(Fiber.awaitAll(readers), Inbox.deadline("output", "500 millis"))
+      Effect.raceFirst(Fiber.awaitAll(readers), deadline("output", "500 millis"))
     )
     const code = status._tag === "Exited" ? status.code : status.signal
     const message = `The server exited (${code}).\n${shown()}`.trimEnd()
@@ -114,7 +113,7 @@ export const spawn = Effect.fnUntraced(function* (
     ...connection,
     pid: child.pid,
     closeStdin: Effect.asVoid(Queue.end(stdin)),
-    exitCode: Effect.raceFirst(Fiber.join(exited), Inbox.deadline("the server to exit", timeout)),
+    exitCode: Effect.raceFirst(Fiber.join(exited), deadline("the server to exit", timeout)),
     stderrSoFar: Effect.sync(shown),
     stderrUntil: (matches) =>
       Effect.map(

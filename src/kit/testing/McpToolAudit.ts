@@ -1,9 +1,9 @@
 /** Checks a served `tools/list` against the specification and the limits of real clients. */
 import { Predicate } from "effect"
 import { isDeeperThan, type JsonObject } from "../internal/json.ts"
-import { hasSearch } from "../internal/lists.ts"
-import { type Finding, findingsOf, rules } from "./audit/findings.ts"
+import { hasSearch } from "../internal/seams.ts"
 import { truncate } from "../ToolFailure.ts"
+import { type Finding, findingsOf, rules } from "./audit/findings.ts"
 import { checkInput, checkOutput, hasText } from "./audit/schemas.ts"
 
 export type { Finding }

@@ -6,7 +6,7 @@ export * as McpHarness from "./McpHarness.ts"
 export * as McpProbe from "./McpProbe.ts"
 /** Runs a server as a child process, to test exit codes, signals and stderr. */
 export * as McpProcess from "./McpProcess.ts"
-export { McpTestError } from "./McpTestError.ts"
+export { McpTestError } from "./JsonRpcPeer.ts"
 /** Checks a list of tools for anything that clients would reject. */
 export * as McpToolAudit from "./McpToolAudit.ts"
-export { showHidden } from "./showHidden.ts"
+export { showHidden } from "./McpHarness.ts"

@@ -1,9 +1,9 @@
 /** Between a server's tools and Effect's `Toolkit`, in both directions. */
 import { Context, Effect, Layer, Record, Schema, type Scope } from "effect"
 import { McpApps, McpSchema, Tool, Toolkit } from "effect/ai"
-import { Caller } from "../Caller.ts"
 import { Access, CurrentSurface } from "../internal/Access.ts"
 import * as McpToolkit from "../McpToolkit.ts"
+import { Caller } from "../Policy.ts"
 import type * as Server from "../Server.ts"
 import * as Surface from "../Surface.ts"
 import * as ToolCall from "../ToolCall.ts"

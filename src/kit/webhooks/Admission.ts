@@ -1,6 +1,6 @@
 import { Redacted } from "effect"
 import { createHmac } from "node:crypto"
-import type { Caller } from "../Caller.ts"
+import type { Caller } from "../Policy.ts"
 
 /** The settings that let callers in. A subscription ends when the one that admitted it changes. */
 export interface Admission {

@@ -1,6 +1,6 @@
 /** A form for a tool's arguments, made from its input schema. */
 import { element } from "../../kit/apps/view/element.ts"
-import { list, type Node as Schema, record } from "../../kit/internal/jsonSchemaNodes.ts"
+import { list, type Node as Schema, record } from "../../kit/internal/json.ts"
 
 interface Control {
   readonly node: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement

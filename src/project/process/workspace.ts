@@ -2,9 +2,9 @@
 import { Effect, Glob, Predicate } from "effect"
 import { existsSync } from "node:fs"
 import { dirname, join, posix, relative, sep } from "node:path"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
-import { UserError } from "../../UserError.ts"
 import { foldersUpFrom, readIfExists } from "../../disk.ts"
+import { list, record } from "../../kit/internal/json.ts"
+import { UserError } from "../../UserError.ts"
 import { parseJson } from "../files/json.ts"
 import { LOCK_FILES, PACKAGE_MANAGERS, type PackageManager } from "./packageManager.ts"
 

@@ -1,4 +1,4 @@
-import type { ListName } from "../../kit/internal/lists.ts"
+import type { ListName } from "../../kit/testing/McpConnection.ts"
 
 interface KindFacts {
   /** The lists in which a server shows such items. */

@@ -1,7 +1,7 @@
 /** Whether each tool's link leads to a view that a client can show. */
 import { Effect, Predicate } from "effect"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
-import { VIEW_MIME_TYPE } from "../../kit/internal/lists.ts"
+import { list, record } from "../../kit/internal/json.ts"
+import { VIEW_MIME_TYPE } from "../../kit/internal/seams.ts"
 import { someOf } from "../../kit/testing/audit/findings.ts"
 import type { Fields, Listed, McpConnection } from "../../kit/testing/McpConnection.ts"
 import { truncate } from "../../kit/ToolFailure.ts"

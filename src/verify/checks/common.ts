@@ -1,6 +1,6 @@
 import { Effect, type Scope } from "effect"
+import type { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
 import type { McpConnection } from "../../kit/testing/McpConnection.ts"
-import type { McpTestError } from "../../kit/testing/McpTestError.ts"
 import { auditTools, checkContents, checkEvents } from "./contents.ts"
 import { firstSession, type Open, type Session } from "./handshake.ts"
 import { check, recorded, type Run } from "./run.ts"

@@ -1,13 +1,19 @@
 /** What the server lists, and whether that is sound. */
 import { Effect, Predicate } from "effect"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
-import { MISSING_CAPABILITY_CODE } from "../../kit/internal/questions.ts"
-import { truncate } from "../../kit/ToolFailure.ts"
-import type { Listed, McpConnection } from "../../kit/testing/McpConnection.ts"
+import { list, record } from "../../kit/internal/json.ts"
+import { MISSING_CAPABILITY_CODE } from "../../kit/internal/rounds.ts"
+import type { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
+import {
+  type Listed,
+  type ListName,
+  listNames,
+  lists,
+  type McpConnection,
+  offers
+} from "../../kit/testing/McpConnection.ts"
 import * as McpProbe from "../../kit/testing/McpProbe.ts"
-import type { McpTestError } from "../../kit/testing/McpTestError.ts"
 import * as McpToolAudit from "../../kit/testing/McpToolAudit.ts"
-import { type ListName, listNames, lists, offers } from "../../kit/internal/lists.ts"
+import { truncate } from "../../kit/ToolFailure.ts"
 import { unscoped } from "../../project/packageName.ts"
 import { costOf } from "../cost.ts"
 import { finding } from "../rules.ts"

@@ -1,12 +1,12 @@
-import { Effect, Predicate, Result, Scope, Exit } from "effect"
-import { list } from "../../kit/internal/jsonSchemaNodes.ts"
+import { Effect, Exit, Predicate, Result, Scope } from "effect"
+import { list } from "../../kit/internal/json.ts"
+import { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
 import {
   type Handshake,
   type McpConnection,
   type Revision,
   revisions
 } from "../../kit/testing/McpConnection.ts"
-import { McpTestError } from "../../kit/testing/McpTestError.ts"
 import type { Finding } from "../Report.ts"
 import { finding } from "../rules.ts"
 

@@ -1,7 +1,7 @@
 /** How a stdio server takes a damaged line, and the end of its input. */
 import { Effect, Option, Result } from "effect"
+import type { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
 import type { McpProcess } from "../../kit/testing/McpProcess.ts"
-import type { McpTestError } from "../../kit/testing/McpTestError.ts"
 import { finding } from "../rules.ts"
 import { check, patience, type Run, summary } from "./run.ts"
 import { askUnknownMethod } from "./unknown.ts"

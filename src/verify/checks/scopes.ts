@@ -1,8 +1,7 @@
 /** Finds what was left open on a server whose tools need scopes. */
 import { SCOPES_META_KEY } from "../../kit/internal/Access.ts"
-import { list, record } from "../../kit/internal/jsonSchemaNodes.ts"
-import { lists } from "../../kit/internal/lists.ts"
-import type { Listed } from "../../kit/testing/McpConnection.ts"
+import { list, record } from "../../kit/internal/json.ts"
+import { type Listed, lists } from "../../kit/testing/McpConnection.ts"
 import { truncate } from "../../kit/ToolFailure.ts"
 import { finding } from "../rules.ts"
 import { isView } from "../servedItems.ts"

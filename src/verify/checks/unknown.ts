@@ -1,8 +1,8 @@
 /** How the server answers what it does not know. */
 import { randomUUID } from "node:crypto"
 import { Effect } from "effect"
+import type { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
 import type { Fields, McpConnection, Message } from "../../kit/testing/McpConnection.ts"
-import type { McpTestError } from "../../kit/testing/McpTestError.ts"
 import { finding } from "../rules.ts"
 import { check, type Run } from "./run.ts"
 

@@ -6,7 +6,7 @@ import { McpApp } from "#kit/apps"
 import { McpHttp } from "#kit/http"
 import { HttpHarness } from "#kit/http/testing"
 import type { McpConnection } from "#kit/testing"
-import { APPS_CAPABILITY } from "../../../src/kit/internal/lists.ts"
+import { APPS_CAPABILITY } from "../../../src/kit/internal/seams.ts"
 import { refusal, serve, serverOf } from "../serve.ts"
 
 const URI = "ui://orders/view.html"

@@ -9,7 +9,7 @@ import { McpHttp } from "#kit/http"
 import { HttpHarness } from "#kit/http/testing"
 import { PageStore, Paging, readMore } from "#kit/paging"
 import { McpConnection, McpHarness } from "#kit/testing"
-import { APPS_CAPABILITY } from "../../../src/kit/internal/lists.ts"
+import { APPS_CAPABILITY } from "../../../src/kit/internal/seams.ts"
 import { merge } from "../../../src/kit/paging/split.ts"
 import { serverOf } from "../serve.ts"
 

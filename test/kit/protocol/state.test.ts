@@ -4,7 +4,7 @@ import { McpSchema } from "effect/ai"
 import { Base64Url } from "effect/encoding"
 import { TestClock } from "effect/testing"
 import { McpAsk, McpPrompt } from "#kit"
-import { digestOf } from "../../../src/kit/internal/questions.ts"
+import { digestOf } from "../../../src/kit/internal/rounds.ts"
 import { accept, asking, Name, replica } from "./support.ts"
 
 const [OLD, NEW] = ["o".repeat(32), "n".repeat(32)]

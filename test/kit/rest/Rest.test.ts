@@ -4,7 +4,7 @@ import { Ajv2020 } from "ajv/dist/2020.js"
 import { Effect, Schema } from "effect"
 import { McpSchema, Tool } from "effect/ai"
 import { McpToolkit, type Server } from "#kit"
-import { dereference, record } from "../../../src/kit/internal/jsonSchemaNodes.ts"
+import { dereference, record } from "../../../src/kit/internal/json.ts"
 import { serve } from "../surface/serve.ts"
 import { server } from "../surface/tools.ts"
 

@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Predicate } from "effect"
 import { Caller } from "#kit"
 import { CliHarness } from "#kit/cli/testing"
-import { record } from "../../../src/kit/internal/jsonSchemaNodes.ts"
+import { record } from "../../../src/kit/internal/json.ts"
 import { serve } from "./serve.ts"
 import { SECRET, server } from "./tools.ts"
 

@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js"
 import * as fc from "fast-check"
 import { describe, expect, it } from "vitest"
-import { invalidities } from "../../../src/kit/testing/audit/jsonSchema.ts"
+import { invalidities } from "../../../src/kit/testing/audit/schemas.ts"
 import * as McpToolAudit from "../../../src/kit/testing/McpToolAudit.ts"
 
 const input = (properties: object, rest: object = {}) => ({

@@ -1,10 +1,10 @@
 /// <reference lib="dom" />
 import { Effect, FiberSet, type Scope } from "effect"
 import { Window } from "happy-dom"
-import { record } from "../../internal/jsonSchemaNodes.ts"
-import { APPS_CAPABILITY } from "../../internal/lists.ts"
+import { record } from "../../internal/json.ts"
+import { APPS_CAPABILITY } from "../../internal/seams.ts"
 import type { Server } from "../../Server.ts"
-import { deadline } from "../../testing/Inbox.ts"
+import { deadline, McpTestError } from "../../testing/JsonRpcPeer.ts"
 import {
   DEFAULT_TIMEOUT,
   type Fields,
@@ -13,7 +13,6 @@ import {
 } from "../../testing/McpConnection.ts"
 import * as McpHarness from "../../testing/McpHarness.ts"
 import type { McpApp } from "../McpApp.ts"
-import { McpTestError } from "../../testing/McpTestError.ts"
 
 /** A view that runs in a simulated browser, as `open` returns it. */
 export interface AppHarness {

@@ -1,7 +1,7 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Console, Effect, Option, Sink, Stdio, Stream } from "effect"
 import { format } from "node:util"
-import { Caller } from "../../Caller.ts"
+import { Caller } from "../../Policy.ts"
 import type { Server } from "../../Server.ts"
 import * as ToolCli from "../ToolCli.ts"
 

@@ -1,9 +1,8 @@
 /** Writes what a client knows of the tools, as code and as types. It runs during the build. */
 import { Codegen, Context, type Schema, String as Str } from "effect"
 import { Tool } from "effect/ai"
-import { Deferral } from "../../internal/deferral.ts"
-import { publicMembers } from "../../internal/publicFields.ts"
-import { elementOf } from "../../internal/streamed.ts"
+import { publicMembers } from "../../internal/encoding.ts"
+import { Deferral, elementOf } from "../../internal/seams.ts"
 import { OptOut } from "../../ToolCall.ts"
 import type { Tools } from "../../ToolClient.ts"
 import { DECLARATIONS, NAMES, NO_WATCH, WATCH } from "./declarations.ts"
@@ -30,7 +29,7 @@ const IMPORTS = `import * as $Schema from "effect/Schema"
 import * as $Tool from "effect/ai/Tool"
 import { publicFields as $publicFields } from "./ToolFailure.ts"`
 
-const TASK_IMPORTS = `import { Deferral as $Deferral } from "./internal/deferral.ts"
+const TASK_IMPORTS = `import { Deferral as $Deferral } from "./internal/seams.ts"
 import { deferral as $deferral } from "./tasks/follow.ts"`
 
 const WATCH_IMPORTS = `import { byName as $byName } from "./events/watch/byName.ts"`

@@ -2,7 +2,7 @@
 import { Cause, Effect, Layer } from "effect"
 import { SecureRandom } from "effect/crypto"
 import { SqlClient } from "effect/sql"
-import { SharedSecret } from "../../internal/RequestState.ts"
+import { SharedSecret } from "../../internal/rounds.ts"
 import type * as Server from "../../Server.ts"
 import * as Migration from "../Migration.ts"
 import { Database } from "../SqlDatabase.ts"

@@ -1,5 +1,5 @@
 import { Effect, Predicate, Schema, Stream } from "effect"
-import type { Link } from "../../internal/clientLink.ts"
+import type { Link } from "../../internal/seams.ts"
 import { ErrorObject, EventsError } from "../EventsError.ts"
 
 export interface Params {

@@ -1,7 +1,7 @@
 import { Effect, type Schema, Stream } from "effect"
 import type { KeyValueStore } from "effect/persistence"
-import { argumentsJson } from "../../internal/encodeJson.ts"
-import type { Watchable } from "../../internal/clientLink.ts"
+import { argumentsJson } from "../../internal/encoding.ts"
+import type { Watchable } from "../../internal/seams.ts"
 import { EventsError } from "../EventsError.ts"
 import * as Received from "../Received.ts"
 import type { Connection } from "./Connection.ts"
@@ -37,7 +37,7 @@ export type WatchError = EventsError | Schema.SchemaError | KeyValueStore.KeyVal
 /** An occurrence or a gap. A watch that is given its `cursor` misses nothing that follows it. */
 export type Watched<Payload> = Received.Received<Payload> & { readonly cursor: string | undefined }
 
-declare module "../../internal/clientLink.ts" {
+declare module "../../internal/seams.ts" {
   interface EventClient {
     /**
      * The occurrences and gaps of an event, for as long as the stream is read. It reconnects and

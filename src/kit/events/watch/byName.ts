@@ -1,6 +1,6 @@
 /** The `watch` of dist/client.js, which has no event to be given. It must work in a browser. */
 import { DateTime, Stream } from "effect"
-import type { Link } from "../../internal/clientLink.ts"
+import type { Link } from "../../internal/seams.ts"
 import { EventsError } from "../EventsError.ts"
 import { overOperations } from "./Connection.ts"
 import { type Contract, watch, type WatchOptions } from "./Watch.ts"

@@ -2,7 +2,7 @@ import { Effect, Option, Predicate, Schema, Stream } from "effect"
 import type { McpClient } from "effect/ai"
 import { Sse } from "effect/encoding"
 import { HttpBody, type HttpClient } from "effect/http"
-import { record } from "../../internal/jsonSchemaNodes.ts"
+import { record } from "../../internal/json.ts"
 import { EventsError } from "../EventsError.ts"
 import { type Connection, fromStatus, lost, type Params } from "./Connection.ts"
 

@@ -4,7 +4,7 @@
  */
 import { Deferred, Effect, Option, Predicate, Stream } from "effect"
 import { NO_WAY_BACK } from "../../internal/effectCore.ts"
-import { type Node, record } from "../../internal/jsonSchemaNodes.ts"
+import { type Node, record } from "../../internal/json.ts"
 import { frame } from "./notifications.ts"
 import type { Session } from "./Session.ts"
 

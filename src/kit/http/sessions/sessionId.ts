@@ -4,8 +4,7 @@
  */
 import { Effect, Option, Predicate, Result } from "effect"
 import { Base64Url } from "effect/encoding"
-import { parseJson } from "../../internal/json.ts"
-import { list, type Node, record } from "../../internal/jsonSchemaNodes.ts"
+import { list, type Node, parseJson, record } from "../../internal/json.ts"
 
 /** Far below the 8 kB that proxies allow for a header. */
 export const MAX_ID_LENGTH = 1024

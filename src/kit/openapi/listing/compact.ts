@@ -1,7 +1,7 @@
 import { Array as Arr, Record, Struct } from "effect"
 import { Tool } from "effect/ai"
 import { limitsOf } from "../../internal/describeLimits.ts"
-import { list, type Node, record } from "../../internal/jsonSchemaNodes.ts"
+import { list, type Node, record } from "../../internal/json.ts"
 import type { Listing } from "../../ToolCall.ts"
 import { formatPath, membersAt, type Path } from "../../ToolInputSchema.ts"
 import { fold } from "./fold.ts"

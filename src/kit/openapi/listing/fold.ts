@@ -1,13 +1,6 @@
 /** Fits a JSON Schema into a number of bytes, by folding its deepest parts into described objects. */
 import { Array as Arr, Order, Predicate, Record, Struct } from "effect"
-import {
-  dereference,
-  list,
-  members,
-  type Node,
-  record,
-  typeOf
-} from "../../internal/jsonSchemaNodes.ts"
+import { dereference, list, members, type Node, record, typeOf } from "../../internal/json.ts"
 import { bytesOf, mapSubschemas } from "./subschemas.ts"
 
 /** How much of its words a schema keeps. */

@@ -1,7 +1,7 @@
 /** Says what a JSON Schema says in fewer tokens. The result accepts every value that the original does. */
 import { Array as Arr, Equal, Predicate, Record, Struct } from "effect"
 import { isStorageLimit } from "../../internal/describeLimits.ts"
-import { list, type Node, record, refPath, typeOf } from "../../internal/jsonSchemaNodes.ts"
+import { list, type Node, record, refPath, typeOf } from "../../internal/json.ts"
 import { mapSubschemas } from "./subschemas.ts"
 import { isEcho, plainText } from "./texts.ts"
 

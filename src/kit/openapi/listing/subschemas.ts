@@ -1,5 +1,5 @@
 import { Predicate, Record } from "effect"
-import { list, type Node, record } from "../../internal/jsonSchemaNodes.ts"
+import { list, type Node, record } from "../../internal/json.ts"
 
 const ONE = ["items", "additionalProperties", "propertyNames", "contains", "not"]
 const LISTS = ["anyOf", "oneOf", "allOf", "prefixItems"]

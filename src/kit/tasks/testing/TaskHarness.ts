@@ -1,8 +1,8 @@
 import { Clock, Effect, Exit, Layer, Schedule, Scope } from "effect"
 import { Database } from "../../database/SqlDatabase.ts"
-import { record } from "../../internal/jsonSchemaNodes.ts"
+import { record } from "../../internal/json.ts"
 import * as Server from "../../Server.ts"
-import { deadline } from "../../testing/Inbox.ts"
+import { deadline, McpTestError } from "../../testing/JsonRpcPeer.ts"
 import {
   DEFAULT_TIMEOUT,
   type Fields,
@@ -10,7 +10,6 @@ import {
   toToolResult
 } from "../../testing/McpConnection.ts"
 import * as McpHarness from "../../testing/McpHarness.ts"
-import { McpTestError } from "../../testing/McpTestError.ts"
 import { EXTENSION } from "../protocol.ts"
 import type { STATUSES } from "../Task.ts"
 

@@ -1,13 +1,10 @@
 import { Effect, FiberMap, Option, Predicate, type Scope, Stream } from "effect"
 import { Sse } from "effect/encoding"
 import { HttpClient, HttpClientRequest, type HttpClientResponse } from "effect/http"
-import { parseJson } from "../../internal/json.ts"
-import { list, record } from "../../internal/jsonSchemaNodes.ts"
+import { list, parseJson, record } from "../../internal/json.ts"
 import { truncate } from "../../ToolFailure.ts"
-import { deadline } from "../Inbox.ts"
-import type { Fields } from "../JsonRpcPeer.ts"
+import { deadline, type Fields, McpTestError } from "../JsonRpcPeer.ts"
 import * as McpConnection from "../McpConnection.ts"
-import { McpTestError } from "../McpTestError.ts"
 import { routingHeaders } from "./routingHeaders.ts"
 
 type Headers = Readonly<Record<string, string>>

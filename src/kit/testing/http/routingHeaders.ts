@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import { record } from "../../internal/jsonSchemaNodes.ts"
+import { record } from "../../internal/json.ts"
 import type { Fields } from "../JsonRpcPeer.ts"
 
 /** Text that a header cannot carry as it is goes in base64. */

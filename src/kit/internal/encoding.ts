@@ -1,5 +1,15 @@
-/** Encodes what a server sends, also where its schema leaves a value open, as `Schema.Unknown` does. */
-import { Effect, Function, Predicate, Schema, SchemaAST, SchemaGetter } from "effect"
+/** Encodes what leaves the process: results, arguments and the public fields of failures. */
+import {
+  Effect,
+  Function,
+  Predicate,
+  Record,
+  Schema,
+  SchemaAST,
+  SchemaGetter,
+  Struct
+} from "effect"
+import type { Tool } from "effect/ai"
 
 /** Writes what JSON lacks as Effect's own schemas for those types do, so that nothing is lost. */
 function replacer(this: Record<string, unknown>, key: string, value: unknown): unknown {
@@ -99,4 +109,44 @@ export const argumentsJson = (
     Schema.encodeUnknownEffect(codec)(args, { onExcessProperty: "error", errors: "all" }),
     ({ message }) => `Invalid arguments.\n${message}`
   )
+}
+
+export interface Public {
+  readonly "~public": true
+}
+
+/** Under this key of its `_meta`, a failed MCP result has the public fields. */
+export const FIELDS_META_KEY = "create-effect-mcp/fields"
+
+type Member = Schema.Top & Pick<Schema.Struct<Schema.Struct.Fields>, "fields">
+
+export interface PublicMember {
+  /** The class, or the tagged struct. */
+  readonly schema: Member
+  readonly tag: unknown
+  readonly fields: Schema.Struct<Schema.Struct.Fields>
+}
+
+const membersOf = (schema: Schema.Top): ReadonlyArray<PublicMember> => {
+  if ("members" in schema) return (schema.members as Array<Schema.Top>).flatMap(membersOf)
+  const { fields: all = {} } = schema as Partial<Member>
+  const fields = Record.filter(all, (field) => "~public" in field)
+  const tag = all["_tag"]?.ast
+  return tag?._tag !== "Literal" || Record.isEmptyRecord(fields)
+    ? []
+    : [{ schema: schema as Member, tag: tag.literal, fields: Schema.Struct(fields) }]
+}
+
+export const publicMembers = (tool: Tool.Any): ReadonlyArray<PublicMember> =>
+  membersOf(tool.failureSchema)
+
+/** The JSON of a declared failure's public fields, if it has any. */
+export const encodeFields = (
+  tool: Tool.Any,
+  error: unknown
+): Effect.Effect<Schema.JsonObject | undefined, Schema.SchemaError, unknown> => {
+  const member = publicMembers(tool).find(({ schema }) => Schema.is(schema)(error))
+  if (member === undefined) return Effect.undefined
+  const own = Struct.pick(error as Record<string, unknown>, Object.keys(member.fields.fields))
+  return encodeJson(member.fields)(own) as Effect.Effect<Schema.JsonObject, Schema.SchemaError>
 }

@@ -1,14 +1,73 @@
 /**
- * Seals what travels with the client between the rounds of a request. It is encrypted, opens only
- * for the same caller and the same request, and expires.
+ * From protocol version 2026-07-28, a request ends with its questions and is then repeated. This
+ * carries its answers and state from one round to the next. They travel with the client, encrypted,
+ * open only for the same caller and the same request, and expire.
  */
-import { Clock, Config, Context, Effect, Option, Result } from "effect"
+import { Clock, Context, Effect, Option, Record, Result, type Schema } from "effect"
 import { McpSchema } from "effect/ai"
+import * as HttpEffect from "effect/http/HttpEffect"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Base64Url from "effect/encoding/Base64Url"
 import { HttpServerRequest } from "effect/http/HttpServerRequest"
-import { TASK_STATE_PREFIX } from "./deferral.ts"
-import { Serverless } from "./hosting.ts"
-import { InvalidSetting } from "./settingFault.ts"
+import * as Hex from "effect/encoding/Hex"
+import { Caller } from "../Policy.ts"
+import { ToolRefusal } from "../ToolFailure.ts"
+import type { Handler } from "./effectCore.ts"
+import { type Node, record } from "./json.ts"
+import { Serverless, TASK_STATE_PREFIX } from "./seams.ts"
+import { InvalidSetting, setting } from "./settings.ts"
+
+export const MISSING_CAPABILITY_CODE = -32021
+
+/** Capabilities in the form in which a client declares them. */
+export type Capabilities = Readonly<Record<string, Schema.JsonObject>>
+
+/** The client cannot be asked. To a handler that does not look closer, it is a `ToolRefusal`. */
+export class Unsupported extends ToolRefusal {
+  declare readonly required: Capabilities
+
+  static because(reason: string, required: Capabilities): Unsupported {
+    const hint = "Tell the user; trying again will not help."
+    const { message, remediation } = ToolRefusal.refuse(reason, { hint })
+    return Object.assign(new Unsupported({ message, remediation }), { required })
+  }
+
+  /** The error names every capability that is missing, and the message the first. */
+  and({ required: more }: Unsupported): Unsupported {
+    const required = Record.union(this.required, more, (a, b) => ({ ...a, ...b }))
+    return Object.assign(this, { required })
+  }
+
+  toProtocolError(): McpSchema.McpErrorBase {
+    const { message, required: requiredCapabilities } = this
+    const code = MISSING_CAPABILITY_CODE
+    return new McpSchema.McpErrorBase({ code, message, data: { requiredCapabilities } })
+  }
+}
+
+/** From this revision on there are no sessions: a request ends with its questions, and is repeated. */
+export const goesInRounds = (request: { readonly protocolVersion: string }): boolean =>
+  request.protocolVersion >= "2026-07-28"
+
+/** Effect lets no resource ask, so its questions leave as an error with this code. No client sees it. */
+export const RESOURCE_ASKS_CODE = -32091
+
+/** Under this key, an answer has the digest of the question that it was given to. */
+export const ANSWERED = "kit/question"
+
+export const digestOf = (value: unknown): Effect.Effect<string> =>
+  Effect.promise(async () => {
+    const text = new TextEncoder().encode(toCanonicalJson(value))
+    return Hex.encode(new Uint8Array(await crypto.subtle.digest("SHA-256", text), 0, 16))
+  })
+
+/** The order of keys means nothing in JSON, and a client or a decoder may change it. */
+const toCanonicalJson = (value: unknown): string =>
+  JSON.stringify(value, (_, inner: unknown) =>
+    typeof inner === "object" && inner !== null && !Array.isArray(inner)
+      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : inner
+  )
 
 export interface State {
   readonly expiresAt: number
@@ -23,9 +82,6 @@ const SECRET = "MCP_STATE_SECRET"
 const TTL = "MCP_STATE_TTL"
 const MIN_SECRET_LENGTH = 32
 const IV_BYTES = 12
-
-const setting = (name: string) =>
-  Effect.map(Effect.orDie(Config.withDefault(Config.String(name), "")), (text) => text.trim())
 
 /** The first secret seals, and all of them open. */
 const loadSettings = Effect.gen(function* () {
@@ -111,7 +167,7 @@ export class Sealer extends Context.Service<
 >()("kit/RequestState/Sealer") {}
 
 /** Reads the settings. */
-export const make = Effect.fnUntraced(function* (): Effect.fn.Return<
+export const makeSealer = Effect.fnUntraced(function* (): Effect.fn.Return<
   Sealer["Service"],
   InvalidSetting
 > {
@@ -163,3 +219,62 @@ export const make = Effect.fnUntraced(function* (): Effect.fn.Return<
     })
   }
 })
+// Not from "effect/http": `dev` and the tests of a stdio server would load all of it.
+
+export const METHODS_THAT_ASK = ["tools/call", "prompts/get", "resources/read"]
+
+const INPUT_REQUIRED = "input_required"
+
+/** The earlier answers, and those to the open questions. Any other is ignored. */
+const answersSoFar = ({ answers, asked }: State, given: State["answers"] = {}) => ({
+  ...answers,
+  ...Object.fromEntries(
+    Object.entries(given).flatMap(([key, answer]) =>
+      Object.hasOwn(asked, key) ? [[key, { ...answer, [ANSWERED]: asked[key] }]] : []
+    )
+  )
+})
+
+const onError = (error: unknown): Effect.Effect<Node, unknown> => {
+  const { code, data } = record(error)
+  if (code === RESOURCE_ASKS_CODE)
+    return Effect.succeed({ resultType: INPUT_REQUIRED, ...record(data) })
+  if (code !== MISSING_CAPABILITY_CODE) return Effect.fail(error)
+  return Effect.withFiber((fiber) => {
+    HttpEffect.appendPreResponseHandlerUnsafe(fiber.context, (_, response) =>
+      Effect.succeed(HttpServerResponse.setStatus(response, 400))
+    )
+    return Effect.fail(error)
+  })
+}
+
+export const inRounds = (sealer: Sealer["Service"], method: string, handler: Handler): Handler => {
+  const bindingOf = ({ arguments: args = {}, name, uri }: Node) =>
+    Effect.flatMap(Effect.serviceOption(Caller), (caller) =>
+      digestOf([Option.getOrUndefined(caller)?.id, method, name ?? uri, args])
+    )
+
+  const seal = Effect.fnUntraced(function* (params: Node, result: Node, earlier?: State) {
+    const asked = yield* Effect.all(Record.map(record(result["inputRequests"]), digestOf))
+    const given = record(params["inputResponses"]) as State["answers"]
+    const answers = Record.filter(given, (_, key) => !Object.hasOwn(asked, key))
+    const state = { asked, answers, own: result["requestState"] as string | undefined }
+    return { ...result, requestState: yield* sealer.seal(yield* bindingOf(params), state, earlier) }
+  })
+
+  const run = (params: Node, options: unknown, earlier?: State) =>
+    Effect.flatMap(Effect.catch(handler(params, options), onError), (result) =>
+      result["resultType"] === INPUT_REQUIRED
+        ? seal(params, result, earlier)
+        : Effect.succeed(result)
+    )
+
+  const resume = Effect.fnUntraced(function* (params: Node, options: unknown) {
+    const sent = params as Pick<McpSchema.McpRequestContext["Service"], "inputResponses">
+    const state = yield* sealer.open(yield* bindingOf(params), String(params["requestState"]))
+    const inputResponses = answersSoFar(state, sent.inputResponses)
+    return yield* run({ ...params, inputResponses, requestState: state.own }, options, state)
+  })
+
+  return (params, options) => (params["requestState"] === undefined ? run : resume)(params, options)
+}

@@ -1,4 +1,18 @@
-import { Cause, type Config, ConfigProvider, Data, Effect, Predicate, SchemaIssue } from "effect"
+/** Reads the kit's own settings, and says in one line what is wrong with any setting. */
+import { Cause, Config, ConfigProvider, Data, Effect, Predicate, Result, SchemaIssue } from "effect"
+import { truncate } from "../ToolFailure.ts"
+
+/** The text of a setting. It is empty if the setting is not set. */
+export const setting = (name: string): Effect.Effect<string> =>
+  Effect.map(Effect.orDie(Config.withDefault(Config.String(name), "")), (text) => text.trim())
+
+export const parseNames = (text: string): ReadonlyArray<string> => text.match(/[^\s,]+/g) ?? []
+
+export const parseSwitch = (text: string): Result.Result<boolean, string> => {
+  if (/^\s*(1|true|yes|on)\s*$/i.test(text)) return Result.succeed(true)
+  if (/^\s*(0|false|no|off|)\s*$/i.test(text)) return Result.succeed(false)
+  return Result.fail(`it must be 1 or 0, but is "${truncate(text)}".`)
+}
 
 /** A setting of the kit's own that stops the start. */
 export class InvalidSetting extends Data.TaggedError("InvalidSetting")<{
