@@ -1,7 +1,8 @@
-import { Effect, Predicate } from "effect"
+import { Array as Arr, Effect, Predicate } from "effect"
+import { randomBytes } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs"
 import { createRequire } from "node:module"
-import { join } from "node:path"
+import { extname, join } from "node:path"
 import { pathToFileURL } from "node:url"
 import type * as Oxfmt from "oxfmt"
 import type { Change, Plan, Write } from "../plan/Plan.ts"
@@ -10,9 +11,21 @@ import { installedPackage } from "../project/process/installed.ts"
 import { parseJson } from "../project/files/json.ts"
 import { codeHash, type Manifest } from "../project/Manifest.ts"
 
-const CHAINED_OBJECT = /^\s+\.\w+\(\{\r?$/m
+type Source = Write & { readonly content: string }
 
-const isGeneratedSource = (change: Change): change is Write & { readonly content: string } =>
+const CHAINED_OBJECT = /\n[ \t]+\.\w+\(\{\r?\n/
+
+/** A statement that stands between the files of one batch. */
+const CUT = `_${randomBytes(8).toString("hex")}`
+const CUT_LINE = new RegExp(`^${CUT};?$`, "m")
+
+/** Calling the formatter costs about as much as formatting a small file, so many files share a call. */
+const inBatches = (files: ReadonlyArray<Source>): ReadonlyArray<ReadonlyArray<Source>> =>
+  Object.values(Arr.groupBy(files, ({ path }) => extname(path))).flatMap((alike) =>
+    Arr.chunksOf(alike, Math.min(16, Math.ceil(alike.length / 32)))
+  )
+
+const isGeneratedSource = (change: Change): change is Source =>
   change._tag === "Write" &&
   change.track === "generated" &&
   // What a skill brings is served as it is.
@@ -48,20 +61,30 @@ export const formatPlan = Effect.fnUntraced(function* (
 
   const entry = pathToFileURL(createRequire(join(folder, "package.json")).resolve("oxfmt")).href
   const { format }: typeof Oxfmt = yield* Effect.promise(() => import(entry))
-  const formatOne = async (change: Change): Promise<Change> => {
-    if (!isGeneratedSource(change)) return change
-    const { code, errors } = await format(change.path, change.content, config)
+  const formatAll = async (files: ReadonlyArray<Source>): Promise<ReadonlyArray<Source>> => {
+    const joined = files.map(({ content }) => content).join(`\n${CUT};\n`)
+    const { code, errors } = await format(files[0]!.path, joined, config)
+    const pieces = code.split(CUT_LINE)
+    if (errors.length === 0 && pieces.length === files.length) {
+      const ending = code.slice(code.trimEnd().length)
+      return files.map((file, index) => ({ ...file, content: pieces[index]!.trim() + ending }))
+    }
     // The type check that follows explains a syntax error better.
-    if (errors.length > 0) return change
-    // A pass reads an object that the one before it broke over lines as a wish, and may then lay a
-    // call chain out differently. `check` accepts only the settled form.
-    const settled = CHAINED_OBJECT.test(code)
-      ? (await format(change.path, code, config)).code
-      : code
-    return { ...change, content: settled }
+    if (files.length === 1) return files
+    return (await Promise.all(files.map((file) => formatAll([file])))).flat()
   }
-  // All at once, a large import would take a gigabyte.
-  return yield* Effect.forEach(plan, (change) => Effect.promise(() => formatOne(change)), {
-    concurrency: 8
-  })
+  const pass = (files: ReadonlyArray<Source>) =>
+    // All at once, a large import would take a gigabyte.
+    Effect.forEach(inBatches(files), (batch) => Effect.promise(() => formatAll(batch)), {
+      concurrency: 8
+    }).pipe(Effect.map(Arr.flatten))
+
+  const once = yield* pass(plan.filter(isGeneratedSource))
+  // A pass reads an object that the one before it broke over lines as a wish, and may then lay a
+  // call chain out differently. `check` accepts only the settled form.
+  const twice = yield* pass(once.filter(({ content }) => CHAINED_OBJECT.test(content)))
+  const formatted = new Map([...once, ...twice].map((file) => [file.path, file.content]))
+  return plan.map((change) =>
+    isGeneratedSource(change) ? { ...change, content: formatted.get(change.path)! } : change
+  )
 })

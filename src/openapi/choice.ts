@@ -58,16 +58,12 @@ export const choose = Effect.fnUntraced(function* (
   options: { readonly remembered: Choice | undefined }
 ): Effect.fn.Return<Chosen, UserError> {
   const all = [...names.keys()]
-  const byTag = finder(all, ({ tags }) => tags)
-  const byId = finder(all, (each) => [
-    each.id,
-    names.get(each) ?? "",
-    `${each.method} ${each.path}`
-  ])
+  const idsOf = (each: Operation) => [each.id, names.get(each) ?? "", `${each.method} ${each.path}`]
   const tags = Arr.dedupe(all.flatMap((operation) => operation.tags))
 
   const lookUp = Effect.fnUntraced(function* (flag: "tag" | "operation" | "exclude") {
-    const find = flag === "tag" ? byTag : byId
+    if (choice[flag].length === 0) return new Set<Operation>()
+    const find = finder(all, flag === "tag" ? ({ tags }) => tags : idsOf)
     const unknown = choice[flag]
       .filter((word) => !options.remembered?.[flag].includes(word))
       .flatMap(find)

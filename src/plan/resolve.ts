@@ -75,7 +75,9 @@ export const resolve = (
       const { path } = change
       const earlier = files.get(path)
       const file = join(root, path)
-      const before = earlier ? earlier.before : exists(file) ? readFileSync(file) : undefined
+      // There was no collision, so a file that may not be overwritten is new.
+      const isNew = (change._tag === "Write" && !change.overwrite) || !exists(file)
+      const before = earlier ? earlier.before : isNew ? undefined : readFileSync(file)
       if (change._tag === "Delete") {
         files.set(path, { path, before, after: undefined })
         continue

@@ -31,11 +31,17 @@ export const printAccess = (target: string, key: string): string =>
 export const indentRest = (code: string): string => code.replaceAll("\n", "\n  ")
 
 export const mergeImports = (...all: ReadonlyArray<Imports>): Imports => {
-  const merged = new Map<string, Set<string>>()
-  for (const [module, names] of all.flatMap(Object.entries<ReadonlyArray<string>>)) {
-    for (const name of names) merged.set(module, (merged.get(module) ?? new Set()).add(name))
+  const merged: Record<string, Array<string>> = {}
+  for (const imports of all) {
+    for (const module in imports) {
+      for (const name of imports[module]!) {
+        const names = (merged[module] ??= [])
+        if (!names.includes(name)) names.push(name)
+      }
+    }
   }
-  return Object.fromEntries([...merged].map(([module, names]) => [module, [...names].sort()]))
+  for (const module in merged) merged[module]!.sort()
+  return merged
 }
 
 const distance = (module: string): number =>

@@ -24,8 +24,13 @@ export interface Spellings {
   readonly sentence: string
 }
 
+/** An import spells each of its thousands of names many times. */
+const spelled = new Map<string, Spellings>()
+
 /** Digits stay with the word before them, so that `s3_upload` keeps its name. */
 export const spell = (name: string): Spellings => {
+  const known = spelled.get(name)
+  if (known) return known
   const words = name
     .replace(
       /(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]\d*)(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s\b|s[^a-z])[a-z])/g,
@@ -39,13 +44,15 @@ export const spell = (name: string): Spellings => {
     .join("")
     .replace(/^(?=\d)/, "_")
   const camel = Str.uncapitalize(pascal)
-  return {
+  const spellings = {
     snake: words.join("_"),
     kebab: words.join("-"),
     camel: RESERVED_WORDS.has(camel) ? `${camel}_` : camel,
     pascal,
     sentence: Str.capitalize(words.join(" "))
   }
+  spelled.set(name, spellings)
+  return spellings
 }
 
 const flawOf = (kind: ItemKind, typed: string): string | undefined => {
