@@ -41,6 +41,43 @@ export const isUrl = (): SchemaAST.Filter<string> => check("uri")
 /** A UUID of any version. */
 export const isUuid = (): SchemaAST.Filter<string> => check("uuid")
 
-/** A JSON Schema `pattern`, served exactly as it is written here. */
-export const matches = (pattern: string): SchemaAST.Filter<string> =>
-  Schema.isPattern(new RegExp(pattern, "u"), { toJsonSchema: () => ({ pattern }) })
+const PATTERN_MILLIS = 1000
+const TOO_SLOW = "It took too long to check this text against its pattern"
+
+let sandbox: { run?: () => boolean } | undefined
+
+/** Only `node:vm` can stop a regular expression. Workers has a time limit of its own instead. */
+const runWithin = (timeout: number, run: () => boolean): boolean | undefined => {
+  const vm = globalThis.process?.getBuiltinModule?.("node:vm")
+  if (vm === undefined) return run()
+  try {
+    sandbox ??= vm.createContext()
+    return vm.runInContext("run()", Object.assign(sandbox, { run }), { timeout })
+  } catch (error) {
+    return Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? undefined : run()
+  }
+}
+
+/**
+ * A JSON Schema `pattern`, served exactly as it is written here. A text on which the pattern
+ * backtracks for over a second is refused.
+ */
+export const matches = (pattern: string): SchemaAST.Filter<string> => {
+  const regExp = new RegExp(pattern, "u")
+  // The texts of one input are checked in one go, and share the time.
+  let spent = 0
+  const test = (text: string): boolean | string => {
+    if (spent >= PATTERN_MILLIS) return TOO_SLOW
+    if (spent === 0) queueMicrotask(() => (spent = 0))
+    const answer = runWithin(PATTERN_MILLIS, () => {
+      const start = performance.now()
+      const isMatch = regExp.test(text)
+      spent += performance.now() - start
+      return isMatch
+    })
+    if (answer === undefined) spent = PATTERN_MILLIS
+    return answer ?? TOO_SLOW
+  }
+  const { annotations } = Schema.isPattern(regExp, { toJsonSchema: () => ({ pattern }) })
+  return Schema.makeFilter(test, annotations)
+}

@@ -1,5 +1,6 @@
 import { Array as Arr, Number as Num, Predicate, Schema } from "effect"
 import * as Format from "../kit/Format.ts"
+import { patternCheck } from "./patterns.ts"
 import { alternatives, type Bounds, type Shape } from "./shape.ts"
 import { isList } from "./source.ts"
 
@@ -37,7 +38,9 @@ export const accepts = (shape: Shape, value: unknown): boolean => {
       return (
         Predicate.isString(value) &&
         within(Array.from(value).length, shape) &&
-        shape.patterns.every((pattern) => new RegExp(pattern, "u").test(value)) &&
+        shape.patterns.every((pattern) =>
+          Schema.is(Schema.String.check(patternCheck(pattern)))(value)
+        ) &&
         (check === undefined || Schema.is(Schema.String.check(Format[check]()))(value))
       )
     }

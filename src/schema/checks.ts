@@ -1,6 +1,7 @@
 /** The arguments of `.check(...)` for a shape. */
 import { Codegen } from "effect"
 import { FORMAT_CHECKS } from "./accepts.ts"
+import { mayBacktrack } from "./patterns.ts"
 import type { Bounds, NumberShape, Shape } from "./shape.ts"
 
 const call = (name: string, argument: number | undefined): Array<string> =>
@@ -16,7 +17,7 @@ const PLAIN_PATTERN =
   /^(?:[\w ^$.*+?()|{},:;=!<>@#%&~'"-]|\\[dDwWsSbB.*+?()|{}[\]^$\\]|\[(?:[\w ^$.*+?()|{},:;=!<>@#%&~'"-]|\\[dDwWsS\\])+\])+$/u
 
 const pattern = (source: string): string =>
-  PLAIN_PATTERN.test(source)
+  PLAIN_PATTERN.test(source) && !mayBacktrack(source)
     ? `Schema.isPattern(/${source}/u)`
     : `Format.matches(${Codegen.literal(source)})`
 

@@ -1,6 +1,7 @@
 /** A valid value for a settled shape, for generated tests. */
 import { Arbitrary, Effect, Schema } from "effect"
 import { accepts } from "./accepts.ts"
+import { patternCheck } from "./patterns.ts"
 import { ANY } from "./shape.ts"
 import type {
   ArrayShape,
@@ -41,7 +42,7 @@ function* strings(
   }
   if (patterns.length === 0) return
   const schema = patterns.reduce(
-    (all, pattern) => all.check(Schema.isPattern(new RegExp(pattern, "u"))),
+    (all, pattern) => all.check(patternCheck(pattern)),
     Schema.String.check(Schema.isBetweenCodePoints(min, Math.max(min, max ?? MAX_SIZE)))
   )
   const generated = Effect.suspend(() =>

@@ -200,3 +200,30 @@ it("checks a value once against a definition that many unions share", () => {
   const { accepts } = printSchemas([{ schema: object({ a: ref("D0") }, { $defs }) }]).schemas[0]!
   expect([accepts({ a: "" }), accepts({ a: 1 })]).toEqual([true, false])
 })
+
+describe("a pattern that backtracks", () => {
+  it.each([
+    "^(a|a)*$",
+    "^(\\w+\\s?)*$",
+    "^(a?){40}a{40}$",
+    "^.*.*.*x$",
+    "\\s+$",
+    "^(?:a{1,9}){9}$"
+  ])("is checked under a time limit: %s", (pattern) =>
+    expect(compile({ type: "string", pattern }).source).toContain("Format.matches")
+  )
+
+  it("stalls neither the printing of a default nor a call, and still checks other texts", async () => {
+    const [pattern, slow] = ["^(\\w|\\d)+$", `${"1".repeat(80)}!`]
+    const { decode, decodes, printed } = compile(
+      object({
+        list: { type: "array", items: { type: "string", pattern } },
+        other: { type: "string", pattern, default: slow }
+      })
+    )
+    expect(printed.code).not.toContain("withDecodingDefault")
+    expect(() => decode({ list: Array(500).fill(slow) })).toThrow("took too long")
+    await Promise.resolve()
+    expect([decodes({ list: ["ab1"] }), decodes({ list: ["a b"] })]).toEqual([true, false])
+  })
+})
