@@ -190,6 +190,11 @@ export const rules = {
     breaks: "The container: packages under `dependencies` are not in the bundle.",
     fix: "Add `RUN npm install` below the line that copies dist/, and `dist/node_modules` to the end of .dockerignore."
   },
+  "library-needs-files": {
+    level: "error",
+    breaks: "Calls that use the library: in the bundle, it cannot find its own files.",
+    fix: "Move it from `devDependencies` to `dependencies` in package.json. If you know that it works in the bundle, name it under `bundled` in effect-mcp.json."
+  },
   "tool-list-over-budget": {
     level: "error",
     breaks: "Users, who pay for the list in every conversation.",

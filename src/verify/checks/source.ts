@@ -10,6 +10,7 @@ import { tryFiles } from "../../tryFiles.ts"
 import type { UserError } from "../../UserError.ts"
 import type { Finding } from "../Report.ts"
 import { finding } from "../rules.ts"
+import { checkLibraries } from "./libraries.ts"
 
 const findSuggestions = stringsAfter(/\bsuggestedTool\s*:/)
 
@@ -32,13 +33,15 @@ const imageWithoutPackages = (root: string): ReadonlyArray<Finding> => {
 }
 
 export const checkSource = Effect.fnUntraced(function* (
-  { root }: Project,
+  project: Project,
   served: ReadonlyArray<Listed>
 ): Effect.fn.Return<ReadonlyArray<Finding>, UserError> {
+  const { root } = project
   // A tool that is hidden from the probe exists all the same.
   const tools = new Set([...served, ...(yield* readItems(root, "tool"))].map(({ name }) => name))
   return yield* tryFiles(`read ${root}`, () => [
     ...unknownSuggestions(root, tools),
-    ...imageWithoutPackages(root)
+    ...imageWithoutPackages(root),
+    ...checkLibraries(project)
   ])
 })

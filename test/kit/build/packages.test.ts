@@ -5,6 +5,7 @@ import { outsidePackages } from "../../../src/kit/build/packages.ts"
 import { publishedPackageJson } from "../../../src/pack/dependencies.ts"
 import { readNodeModules } from "../../../src/pack/nodeModules.ts"
 import { bundledSoFar } from "../../../src/upgrade/bundled.ts"
+import { checkLibraries } from "../../../src/verify/checks/libraries.ts"
 import { cli, exec, readText, succeed, tempDir, writeText } from "../../support/cli.ts"
 import { editJson } from "../../support/json.ts"
 
@@ -97,6 +98,33 @@ it("keeps in the bundle what a project bundled before its upgrade", async () => 
   editJson(root, "effect-mcp.json", ["bundled"], bundled)
   expect(bundled).toEqual(["on-effect", "shared"])
   expect(outsidePackages(root).map(({ name }) => name)).toEqual(["plain"])
+})
+
+it("reports a bundled library that looks for its own files, also through a package that it needs", async () => {
+  const { build, root } = await workspace()
+  const libraries = {
+    small: "// No __dirname here.\nexport default typeof __dirname",
+    reads: 'export default () => new URL("./data.wasm", import.meta.url)',
+    wraps: 'export { default } from "inner"',
+    unused: "export default __dirname"
+  }
+  const inner = "export default () => __dirname"
+  for (const [name, code] of Object.entries({ ...libraries, inner })) {
+    const dependencies = name === "wraps" ? { inner: "1" } : {}
+    addPackage(join(root, "node_modules", name), { name, dependencies }, code)
+    if (name !== "inner") editJson(root, "package.json", ["devDependencies", name], "1")
+  }
+  const names = ["small", "reads", "wraps"]
+  const imports = names.map((name) => `import ${name} from "${name}"`).join("\n")
+  writeText(root, "src/main.ts", `${imports}\nconsole.log(${names})`)
+  await succeed(build())
+  const reported = (bundled: Array<string>) => {
+    const manifest = { ...JSON.parse(readText(root, "effect-mcp.json")), bundled }
+    return checkLibraries({ root, manifest } as never).map(({ seen }) => seen.split(" ")[0])
+  }
+
+  expect(reported([])).toEqual(["reads", "wraps"])
+  expect(reported(["wraps"])).toEqual(["reads"])
 })
 
 it("reports a second copy of Effect, in place of the type errors that it causes", async () => {
