@@ -5,7 +5,7 @@ import * as McpProcess from "../kit/testing/McpProcess.ts"
 import { isDeploymentSetting } from "./environment.ts"
 import { recorded } from "./checks/run.ts"
 import { checkStderr } from "./checks/stderr.ts"
-import { watchDescendants } from "./descendants.ts"
+import { marked, watchDescendants } from "./descendants.ts"
 import { inHost } from "./hosts.ts"
 import type { HttpCommand } from "./probeCommands.ts"
 import { probeHttp } from "./probeHttp.ts"
@@ -58,10 +58,10 @@ export const probeHttpBundle = Effect.fnUntraced(function* (
   // Wrangler bundles the Worker again, and starts its runtime.
   const startTimeout = transport === "workers" ? 6 * timeout : timeout
   const starting = Effect.gen(function* () {
-    const hosted = yield* inHost({ ...command, env })
+    const hosted = marked(yield* inHost({ ...command, env }))
     // Over HTTP, stdout is free for logs.
     const server = yield* McpProcess.spawn(hosted, { timeout: startTimeout, onStray: () => {} })
-    yield* watchDescendants(server.pid)
+    yield* watchDescendants(server.pid, hosted)
     yield* Effect.raceAllFirst([
       Effect.repeat(accepts(port), {
         until: (isOpen) => isOpen,

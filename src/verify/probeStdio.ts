@@ -9,7 +9,7 @@ import { checkRevision, untried } from "./checks/revisions.ts"
 import type { Run } from "./checks/run.ts"
 import { checkStartup } from "./checks/startup.ts"
 import { checkStderr } from "./checks/stderr.ts"
-import { watchDescendants } from "./descendants.ts"
+import { marked, watchDescendants } from "./descendants.ts"
 import { type Check, emptyProbe, fails, type Probe, tail } from "./Report.ts"
 import { finding } from "./rules.ts"
 import { clientOptions } from "./client.ts"
@@ -58,7 +58,8 @@ export const probeStdio = Effect.fnUntraced(function* (
 
   const start = (command: McpProcess.Command, streams = allStderr): Open<Watched> =>
     Effect.fnUntraced(function* (protocol, wait = timeout) {
-      const server = yield* McpProcess.spawn(launchable(command), {
+      const launched = marked(launchable(command))
+      const server = yield* McpProcess.spawn(launched, {
         ...clientOptions,
         protocol,
         timeout: wait,
@@ -66,7 +67,7 @@ export const probeStdio = Effect.fnUntraced(function* (
       })
       if (probe.server === undefined) stderr = server.stderrSoFar
       if (command === target.command) streams.push(server.stderrSoFar)
-      return { ...server, descendants: yield* watchDescendants(server.pid) }
+      return { ...server, descendants: yield* watchDescendants(server.pid, launched) }
     })
 
   // The first process runs alone, so that its start-up time is its own.

@@ -47,7 +47,7 @@ const testedBelow = [
   "auth-missing"
 ]
 const testedWithProjects =
-  /^(snapshot|type-check|build|suggested-tool|image|scope|tool-list-over|worker)-/
+  /^(snapshot|type-check|build|suggested-tool|image|library|scope|tool-list-over|worker)-/
 
 describe.concurrent("a broken server", () => {
   it("is slow to start", async () => {
@@ -62,13 +62,15 @@ describe.concurrent("a broken server", () => {
 
   it.skipIf(process.platform === "win32")(
     "forks, and none of its children outlives the probe",
-    async () => {
+    async ({ expect }) => {
       const file = join(tempDir(), "pids")
-      expect(ids(await stdio("broken/process-left-behind", { args: [file] }))).toEqual([
+      const withDaemon = process.platform === "linux"
+      const args = withDaemon ? [file, file] : [file]
+      expect(ids(await stdio("broken/process-left-behind", { args }))).toEqual([
         "process-left-behind"
       ])
       const pids = readFileSync(file, "utf8").trim().split("\n").map(Number)
-      expect(pids).toHaveLength(12)
+      expect(pids).toHaveLength(withDaemon ? 18 : 12)
       await expect.poll(() => pids.filter(isRunning), { timeout: 10_000 }).toEqual([])
     }
   )
