@@ -196,6 +196,42 @@ const all: [ReadonlyArray<string>, string, string, { result: number }, void, unk
 document.body.textContent = JSON.stringify(all)
 `
 
+it("shows a result's images in the generated views", async () => {
+  const root = await makeProject("--template", "empty")
+  for (const command of [
+    "add-tool chart",
+    "add-tool plot",
+    "add-app chart --tool chart",
+    "add-app plot --tool plot --react"
+  ])
+    await succeed(cli([...command.split(" "), "--no-verify"], { cwd: root }))
+  for (const name of ["chart", "plot"]) {
+    writeText(
+      root,
+      `src/tools/${name}.ts`,
+      `import { Effect } from "effect"
+      import { McpSchema, Tool } from "effect/ai"
+      import { McpToolkit } from "#kit"
+      const content = [{ type: "image", mimeType: "image/png", data: new Uint8Array([1, 2, 3]) }] as const
+      export const ${name} = McpToolkit.handler(Tool.make("${name}", { success: McpSchema.CallToolResult }), () => Effect.succeed(new McpSchema.CallToolResult({ content })))`
+    )
+  }
+  writeText(
+    root,
+    "test/images.test.ts",
+    `import { expect, it } from "@effect/vitest"
+    import { Effect } from "effect"
+    import { AppHarness } from "#kit/apps/testing"
+    import * as apps from "../src/apps/index.ts"
+    import { server } from "../src/server.ts"
+    it.live.each(Object.values(apps))("shows", (app) => Effect.map(AppHarness.open(server, app), ({ document }) => {
+      expect(document.querySelector("img")?.src).toBe("data:image/png;base64,AQID")
+    }))`
+  )
+  await succeed(exec("npx", ["tsc"], { cwd: root }))
+  await succeed(exec("npx", ["vitest", "run", "images"], { cwd: root }))
+})
+
 it("gives a view what a handler returned, of any shape, and never a page for the whole", async () => {
   const root = await makeProject("--template", "empty", "--with", "paging")
   await succeed(cli(["add-app", "orders", "--no-verify"], { cwd: root }))

@@ -16,6 +16,8 @@ export interface State<H extends Handler> {
   readonly isLoading: boolean
   readonly input: InputOf<H> | undefined
   readonly result: ResultOf<H> | undefined
+  /** The images that came with `result`, as `data:` URLs. */
+  readonly images: ReadonlyArray<string>
   readonly error: string | undefined
 }
 
@@ -40,6 +42,17 @@ export interface View<Tools extends Record<string, Handler>, H extends Handler> 
 
 const textOf = ({ content = [] }: ToolResult): string =>
   content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n")
+
+/** An imported tool sends some kinds of image, such as SVG, as an embedded resource. */
+const imagesOf = ({ content = [] }: ToolResult): ReadonlyArray<string> =>
+  content.flatMap((block) => {
+    const {
+      blob,
+      data = blob,
+      mimeType
+    } = Object(block.type === "resource" ? block.resource : block)
+    return data && mimeType?.startsWith("image/") ? `data:${mimeType};base64,${data}` : []
+  })
 
 /** A tool that builds its own content, as an imported one does, may send JSON as text alone. */
 const parsed = (text: string): unknown => {
@@ -112,7 +125,13 @@ export const connect = <Tools extends Record<string, Handler>, H extends Handler
   const tool = readToolInfo()
   const app = new extApps.App({ name: tool.name, version: "1.0.0" })
   const listeners = new Set<(state: State<H>) => void>()
-  let state: State<H> = { isLoading: true, input: undefined, result: undefined, error: undefined }
+  let state: State<H> = {
+    isLoading: true,
+    input: undefined,
+    result: undefined,
+    images: [],
+    error: undefined
+  }
   /** Counts the calls of `run`, so that a slow answer cannot replace a later one. */
   let runs = 0
 
@@ -124,17 +143,17 @@ export const connect = <Tools extends Record<string, Handler>, H extends Handler
     isLoading: false,
     error: String(Object(error).message ?? error)
   })
-  const settle = async (value: Promise<unknown>, change?: Partial<State<H>>): Promise<void> => {
+  const settle = async (reply: Promise<ToolResult>, change?: Partial<State<H>>): Promise<void> => {
     const run = ++runs
-    const outcome = await value.then(
-      (result) => ({
+    const outcome = await reply
+      .then((whole) => ({
         ...change,
         isLoading: false,
         error: undefined,
-        result: result as ResultOf<H>
-      }),
-      fail
-    )
+        result: valueOf(whole) as ResultOf<H>,
+        images: imagesOf(whole)
+      }))
+      .catch(fail)
     if (run === runs) update(outcome)
   }
 
@@ -142,7 +161,7 @@ export const connect = <Tools extends Record<string, Handler>, H extends Handler
   app.addEventListener("toolinput", ({ arguments: input = {} }) =>
     update({ isLoading: true, input: input as InputOf<H> })
   )
-  app.addEventListener("toolresult", (reply) => settle(finished(app, reply).then(valueOf)))
+  app.addEventListener("toolresult", (reply) => settle(finished(app, reply)))
   app.addEventListener("toolcancelled", ({ reason }) =>
     update(fail(reason ?? "The call was cancelled."))
   )
@@ -152,11 +171,12 @@ export const connect = <Tools extends Record<string, Handler>, H extends Handler
     (error) => update(fail(error))
   )
 
-  const call = async (name: string, input: unknown = {}): Promise<unknown> => {
+  const ask = async (name: string, input: unknown = {}): Promise<ToolResult> => {
     await connected
     const reply = await app.callServerTool({ name, arguments: Object(input) })
-    return valueOf(await finished(app, reply))
+    return finished(app, reply)
   }
+  const call = (name: string, input?: unknown): Promise<unknown> => ask(name, input).then(valueOf)
   document.title = tool.title
   return {
     tool,
@@ -170,7 +190,7 @@ export const connect = <Tools extends Record<string, Handler>, H extends Handler
     },
     run: (input = state.input) => {
       update({ isLoading: true })
-      return settle(call(tool.name, input), { input })
+      return settle(ask(tool.name, input), { input })
     }
   }
 }
