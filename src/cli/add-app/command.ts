@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { changeFlags, text, texts, toggle } from "../shared/flags.ts"
 import { itemName, serviceFlag, SPEC_HELP, specs } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -21,14 +20,10 @@ const config = {
 
 export type AppFlags = Command.Command.Config.Infer<typeof config>
 
-export const addApp = Command.make("add-app", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addApp.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addApp = Command.make(
+  "add-app",
+  config,
+  reportOnDemand(() => import("./addApp.ts"))
 ).pipe(
   Command.withShortDescription("Add a tool whose result shows as an interactive view"),
   Command.withDescription(

@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, optionalWord, text, texts } from "../shared/flags.ts"
 import { SPEC_HELP, specs } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: optionalWord("name", "The event's name, such as order.placed"),
@@ -15,14 +14,10 @@ const config = {
 
 export type EventFlags = Command.Command.Config.Infer<typeof config>
 
-export const addEvent = Command.make("add-event", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addEvent.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addEvent = Command.make(
+  "add-event",
+  config,
+  reportOnDemand(() => import("./addEvent.ts"))
 ).pipe(
   Command.withShortDescription("Add an event, with its filter and test"),
   Command.withDescription(

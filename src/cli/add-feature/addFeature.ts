@@ -6,8 +6,8 @@ import { UserError } from "../../UserError.ts"
 import { changeReport } from "../shared/changeReport.ts"
 import type { FeatureFlags } from "./command.ts"
 import type { Report } from "../shared/report.ts"
-import { askFeatures, showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk, nextSteps } from "../terminal/style.ts"
+import { askFeatures, canAsk, showRepeatCommand } from "../terminal/questions.ts"
+import { nextSteps } from "../terminal/style.ts"
 
 export const run = Effect.fnUntraced(function* (flags: FeatureFlags) {
   let wanted = yield* parseFeatures(flags.names)

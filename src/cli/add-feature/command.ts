@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Argument, Command } from "effect/cli"
 import { OFFERED_FEATURES, OFFERED_NAMES } from "../../generate/feature.ts"
 import { changeFlags } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   names: Argument.String("feature").pipe(
@@ -14,14 +13,10 @@ const config = {
 
 export type FeatureFlags = Command.Command.Config.Infer<typeof config>
 
-export const addFeature = Command.make("add-feature", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addFeature.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addFeature = Command.make(
+  "add-feature",
+  config,
+  reportOnDemand(() => import("./addFeature.ts"))
 ).pipe(
   Command.withShortDescription("Add a feature, such as HTTP, a database or tool search"),
   Command.withDescription(

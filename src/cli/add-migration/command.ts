@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags } from "../shared/flags.ts"
 import { itemName } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -11,14 +10,10 @@ const config = {
 
 export type MigrationFlags = Command.Command.Config.Infer<typeof config>
 
-export const addMigration = Command.make("add-migration", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addMigration.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addMigration = Command.make(
+  "add-migration",
+  config,
+  reportOnDemand(() => import("./addMigration.ts"))
 ).pipe(
   Command.withShortDescription("Add a change to the database"),
   Command.withDescription(

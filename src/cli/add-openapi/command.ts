@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, optionalWord, text, toggle } from "../shared/flags.ts"
 import { openApiFlags } from "./flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   source: optionalWord("file|url", "OpenAPI 3.0 or 3.1, or Swagger 2.0, as JSON or YAML"),
@@ -14,14 +13,10 @@ const config = {
 
 export type AddOpenApiFlags = Command.Command.Config.Infer<typeof config>
 
-export const addOpenapi = Command.make("add-openapi", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addOpenApi.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addOpenapi = Command.make(
+  "add-openapi",
+  config,
+  reportOnDemand(() => import("./addOpenApi.ts"))
 ).pipe(
   Command.withShortDescription("Add a tool for each operation of an HTTP API"),
   Command.withDescription(

@@ -10,7 +10,7 @@ import { type ImportOptions, survey, type Survey } from "../../openapi/survey.ts
 import type { Project } from "../../project/Project.ts"
 import type { UserError } from "../../UserError.ts"
 import { parseScopes } from "../shared/itemFlags.ts"
-import { parseHeader } from "../shared/serverFlags.ts"
+import { parseHeader } from "../shared/namedServer.ts"
 import { count, oneLine } from "../terminal/style.ts"
 import type { OpenApiFlags } from "./flags.ts"
 

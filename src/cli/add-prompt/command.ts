@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, text, texts } from "../shared/flags.ts"
 import { itemName, serviceFlag, SPEC_HELP, specs } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -15,14 +14,10 @@ const config = {
 
 export type PromptFlags = Command.Command.Config.Infer<typeof config>
 
-export const addPrompt = Command.make("add-prompt", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addPrompt.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addPrompt = Command.make(
+  "add-prompt",
+  config,
+  reportOnDemand(() => import("./addPrompt.ts"))
 ).pipe(
   Command.withShortDescription("Add a prompt, with its test"),
   Command.withDescription(

@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags, text, texts } from "../shared/flags.ts"
 import { itemName, serviceFlag } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -23,14 +22,10 @@ const config = {
 
 export type ResourceFlags = Command.Command.Config.Infer<typeof config>
 
-export const addResource = Command.make("add-resource", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addResource.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addResource = Command.make(
+  "add-resource",
+  config,
+  reportOnDemand(() => import("./addResource.ts"))
 ).pipe(
   Command.withShortDescription("Add a resource or a resource template, with its test"),
   Command.withDescription("Add a resource and its test, then prove that the server serves it."),

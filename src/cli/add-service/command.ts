@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { changeFlags } from "../shared/flags.ts"
 import { itemName } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -11,14 +10,10 @@ const config = {
 
 export type ServiceFlags = Command.Command.Config.Infer<typeof config>
 
-export const addService = Command.make("add-service", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addService.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addService = Command.make(
+  "add-service",
+  config,
+  reportOnDemand(() => import("./addService.ts"))
 ).pipe(
   Command.withShortDescription("Add a service that handlers share, with its test"),
   Command.withDescription(

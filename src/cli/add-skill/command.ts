@@ -1,7 +1,6 @@
-import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { changeFlags, optionalWord, text, texts } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: optionalWord(
@@ -18,14 +17,10 @@ const config = {
 
 export type SkillFlags = Command.Command.Config.Infer<typeof config>
 
-export const addSkill = Command.make("add-skill", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addSkill.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addSkill = Command.make(
+  "add-skill",
+  config,
+  reportOnDemand(() => import("./addSkill.ts"))
 ).pipe(
   Command.withShortDescription("Add an Agent Skill, with its test"),
   Command.withDescription("Add an Agent Skill and its test, then prove that the server serves it."),

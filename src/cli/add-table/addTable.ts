@@ -10,8 +10,8 @@ import { changeReport } from "../shared/changeReport.ts"
 import { conflict, parseScopes } from "../shared/itemFlags.ts"
 import { ask, askSpecs } from "../shared/itemQuestions.ts"
 import type { Report } from "../shared/report.ts"
-import { showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk, yellow } from "../terminal/style.ts"
+import { canAsk, showRepeatCommand } from "../terminal/questions.ts"
+import { yellow } from "../terminal/style.ts"
 import type { TableFlags } from "./command.ts"
 
 const withAnswers = Effect.fnUntraced(function* (flags: TableFlags) {

@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { changeFlags, optionalWord, texts, toggle } from "../shared/flags.ts"
 import { SPEC_HELP, specs } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: optionalWord("name", "What one row is, such as ticket"),
@@ -20,14 +19,10 @@ const config = {
 
 export type TableFlags = Command.Command.Config.Infer<typeof config>
 
-export const addTable = Command.make("add-table", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addTable.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addTable = Command.make(
+  "add-table",
+  config,
+  reportOnDemand(() => import("./addTable.ts"))
 ).pipe(
   Command.withShortDescription("Add a database table, with five working tools"),
   Command.withDescription(

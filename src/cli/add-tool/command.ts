@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
 import { changeFlags, text, texts, toggle } from "../shared/flags.ts"
 import { itemName, serviceFlag, SPEC_HELP, specs } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   name: itemName,
@@ -31,14 +30,10 @@ const config = {
 
 export type ToolFlags = Command.Command.Config.Infer<typeof config>
 
-export const addTool = Command.make("add-tool", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./addTool.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const addTool = Command.make(
+  "add-tool",
+  config,
+  reportOnDemand(() => import("./addTool.ts"))
 ).pipe(
   Command.withShortDescription("Add a tool, with its test"),
   Command.withDescription(

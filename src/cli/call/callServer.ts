@@ -7,9 +7,10 @@ import { openProject } from "../../project/Project.ts"
 import { withSignIn } from "../../verify/withSignIn.ts"
 import { UserError } from "../../UserError.ts"
 import { printable } from "../../printable.ts"
+import { namedServer } from "../shared/namedServer.ts"
 import type { Report } from "../shared/report.ts"
-import { namedServer, type ServerFlags } from "../shared/serverFlags.ts"
-import { indent } from "../terminal/style.ts"
+import type { ServerFlags } from "../shared/serverFlags.ts"
+import { indent, note } from "../terminal/style.ts"
 import { notificationLine, resultLines } from "./resultLines.ts"
 
 export interface CallFlags extends ServerFlags {
@@ -25,8 +26,7 @@ export interface CallFlags extends ServerFlags {
 }
 
 /** Stdout holds only the result, so that it can be piped. */
-const note = (text: string | undefined): void =>
-  void (text && process.stderr.write(`${printable(text)}\n`))
+const tell = (text: string | undefined): void => void (text && note(printable(text)))
 
 const forStdout = (text: string) => (process.stdout.isTTY ? printable(text) : text)
 
@@ -64,14 +64,14 @@ const callOf = ({ args: json, event, prompt, resource, words }: CallFlags): Call
 const OWN_SERVER =
   "This call started a server of its own, so it will not see what another call causes. For that, give both the --url of one running server."
 
-export const callServer = Effect.fnUntraced(function* (
+export const run = Effect.fnUntraced(function* (
   flags: CallFlags
 ): Effect.fn.Return<Report, UserError> {
   const message = misuse(flags)
   if (message) return yield* new UserError({ message, fix: "See: create-effect-mcp call --help" })
   const { env, target: named } = yield* namedServer(flags)
   const project = named ? undefined : yield* openProject()
-  const target = named ?? (yield* currentBuild(project!, env, () => note("Building.")))
+  const target = named ?? (yield* currentBuild(project!, env, () => tell("Building.")))
 
   const what = callOf(flags)
   const events: Array<Fields> = []
@@ -79,7 +79,7 @@ export const callServer = Effect.fnUntraced(function* (
   let strays = 0
   // With a database, every process of the project reads the same occurrences.
   const isShared = flags.url !== undefined || project?.manifest.features.includes("database")
-  if (what.kind === "event" && !isShared) note(OWN_SERVER)
+  if (what.kind === "event" && !isShared) tell(OWN_SERVER)
   const listener: Listener = {
     polls: flags.poll,
     onEvent: (event) => {
@@ -87,16 +87,16 @@ export const callServer = Effect.fnUntraced(function* (
       else process.stdout.write(`${forStdout(JSON.stringify(event))}\n`)
       return --remaining > 0 && process.stdout.writable
     },
-    onNote: note,
-    onNotification: (notification) => note(notificationLine(notification)),
+    onNote: tell,
+    onNotification: (notification) => tell(notificationLine(notification)),
     onStray: (line) =>
-      strays++ === 0 && note(`The server wrote to stdout, which breaks clients: ${truncate(line)}`)
+      strays++ === 0 && tell(`The server wrote to stdout, which breaks clients: ${truncate(line)}`)
   }
   const { result, stderr } = yield* withSignIn(target, (server) =>
     call(server, what, flags.timeout ?? 60_000, listener)
   )
   if (what.kind === "event") return { lines: [], data: { events } }
   const ok = result["isError"] !== true
-  if (!ok && stderr) note(`The end of the server's stderr:\n${indent(stderr)}`)
+  if (!ok && stderr) tell(`The end of the server's stderr:\n${indent(stderr)}`)
   return { lines: resultLines(result).map(forStdout), data: { result }, ok }
 })

@@ -1,7 +1,6 @@
-import { Effect, Option } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
-import { json, text, toggle } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { json, optional, text, toggle } from "../shared/flags.ts"
+import { reportOnDemand } from "../shared/report.ts"
 import { serverFlags, timeoutFlag } from "../shared/serverFlags.ts"
 
 export const call = Command.make(
@@ -17,24 +16,13 @@ export const call = Command.make(
     resource: text("resource", "Read the resource at this URI"),
     prompt: text("prompt", "Get this prompt"),
     event: text("event", "Print this event each time it happens"),
-    count: Flag.Int("count").pipe(
-      Flag.withDescription("Stop after this many events"),
-      Flag.optional,
-      Flag.map(Option.getOrUndefined)
-    ),
+    count: Flag.Int("count").pipe(Flag.withDescription("Stop after this many events"), optional),
     poll: toggle("poll", "Poll for the event, even if the server offers a stream"),
     ...serverFlags,
     timeout: timeoutFlag("60"),
     json
   },
-  (flags) =>
-    report(
-      flags,
-      Effect.flatMap(
-        Effect.promise(() => import("./callServer.ts")),
-        ({ callServer }) => callServer(flags)
-      )
-    )
+  reportOnDemand(() => import("./callServer.ts"))
 ).pipe(
   Command.withShortDescription("Call a tool, read a resource or get a prompt"),
   Command.withDescription(

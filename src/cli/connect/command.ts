@@ -5,8 +5,7 @@ import { askClient, CLIENT_NAMES, namedClient } from "./chooseClient.ts"
 import { connectClient } from "./offerConnect.ts"
 import { choice, dryRun, json, optionalWord, text, texts, toggle } from "../shared/flags.ts"
 import { report } from "../shared/report.ts"
-import { showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk } from "../terminal/style.ts"
+import { canAsk, showRepeatCommand } from "../terminal/questions.ts"
 
 const chooseClient = (flags: { readonly client: string | undefined; readonly json: boolean }) =>
   flags.client === undefined && canAsk(flags)

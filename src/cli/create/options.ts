@@ -14,7 +14,7 @@ import {
 } from "../../project/packageName.ts"
 import { UserError } from "../../UserError.ts"
 import type { OpenApiFlags } from "../add-openapi/flags.ts"
-import { canAsk } from "../terminal/style.ts"
+import { canAsk } from "../terminal/questions.ts"
 import { ask } from "./questions.ts"
 
 export interface CreateFlags extends OpenApiFlags {

@@ -1,6 +1,6 @@
-import { Effect, Option } from "effect"
-import { Command, Flag } from "effect/cli"
-import { optionalWord, toggle } from "../shared/flags.ts"
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import { optionalWord, port, toggle } from "../shared/flags.ts"
 
 export const dev = Command.make(
   "dev",
@@ -8,15 +8,7 @@ export const dev = Command.make(
     dir: optionalWord("dir", "The project's folder (default: the current one)"),
     http: toggle("http", "Serve the HTTP server, in place of stdio"),
     inspect: toggle("inspect", "Let a debugger attach to the server, on port 9229"),
-    inspectPort: Flag.Int("inspect-port").pipe(
-      Flag.filter(
-        (port) => port > 0 && port < 65_536,
-        () => "a port from 1 to 65535"
-      ),
-      Flag.withDescription("Let a debugger attach to the server, on this port"),
-      Flag.optional,
-      Flag.map(Option.getOrUndefined)
-    ),
+    inspectPort: port("inspect-port", "Let a debugger attach to the server, on this port"),
     json: toggle("json", "Report on stderr as one JSON object for each line")
   },
   (flags) =>

@@ -3,6 +3,7 @@ import { dev } from "../../dev/dev.ts"
 import type { Tell } from "../../dev/DevEvent.ts"
 import { openProject } from "../../project/Project.ts"
 import { report } from "../shared/report.ts"
+import { note } from "../terminal/style.ts"
 import { eventText, stdioHelp } from "./lines.ts"
 
 export interface DevFlags {
@@ -14,9 +15,6 @@ export interface DevFlags {
 }
 
 const INSPECT_PORT = 9229
-
-/** Stdout is the protocol. */
-const note = (text: string): void => void process.stderr.write(`${text}\n`)
 
 export const runDev = (flags: DevFlags): Effect.Effect<void> =>
   Effect.gen(function* () {

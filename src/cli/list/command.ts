@@ -1,16 +1,11 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { json } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
-export const list = Command.make("list", { json }, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./listItems.ts")),
-      ({ run }) => run
-    )
-  )
+export const list = Command.make(
+  "list",
+  { json },
+  reportOnDemand(() => import("./listItems.ts"))
 ).pipe(
   Command.withShortDescription("Show what the project serves"),
   Command.withDescription(

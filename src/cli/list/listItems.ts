@@ -44,7 +44,7 @@ const table = (rows: ReadonlyArray<ReadonlyArray<string>>): Array<string> => {
   )
 }
 
-export const run = Effect.gen(function* () {
+export const run = Effect.fnUntraced(function* () {
   const { groups, source, toolList } = yield* readCatalogue(yield* openProject())
   const rows = groups.flatMap(({ entries, kind }) =>
     entries.map((entry) => [

@@ -1,7 +1,6 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { dryRun, json, text, toggle } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 export const pack = Command.make(
   "pack",
@@ -17,14 +16,7 @@ export const pack = Command.make(
     dryRun,
     json
   },
-  (flags) =>
-    report(
-      flags,
-      Effect.flatMap(
-        Effect.promise(() => import("./packProject.ts")),
-        ({ packProject }) => packProject(flags)
-      )
-    )
+  reportOnDemand(() => import("./packProject.ts"))
 ).pipe(
   Command.withShortDescription("Package the server for npm, desktop clients and the MCP Registry"),
   Command.withDescription(

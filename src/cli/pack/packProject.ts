@@ -53,7 +53,7 @@ const dryRun = ({ changes, release }: Preview): Report => {
   }
 }
 
-export const packProject = Effect.fnUntraced(function* (
+export const run = Effect.fnUntraced(function* (
   flags: PackFlags
 ): Effect.fn.Return<Report, UserError> {
   if (flags.dryRun) return dryRun(yield* previewPack(flags))

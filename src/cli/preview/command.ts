@@ -1,17 +1,6 @@
-import { Effect, Option } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
-import { choice, json, text, toggle } from "../shared/flags.ts"
-
-const whole = (name: string, description: string, min: number, max: number) =>
-  Flag.Int(name).pipe(
-    Flag.filter(
-      (value) => value >= min && value <= max,
-      () => `a number from ${min} to ${max}`
-    ),
-    Flag.withDescription(description),
-    Flag.optional,
-    Flag.map(Option.getOrUndefined)
-  )
+import { choice, json, port, text, toggle, whole } from "../shared/flags.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   words: Argument.String("app key=value").pipe(
@@ -24,18 +13,17 @@ const config = {
   ),
   theme: choice("theme", ["light", "dark"], "The theme to start with"),
   width: whole("width", "The width of the view in a screenshot (default: 720)", 200, 2000),
-  port: whole("port", "The port to listen on (default: a free one)", 1, 65_535),
+  port: port("port", "The port to listen on (default: a free one)"),
   noOpen: toggle("no-open", "Print the address, and open no browser"),
   json
 }
 
 export type PreviewFlags = Command.Command.Config.Infer<typeof config>
 
-export const preview = Command.make("preview", config, (flags) =>
-  Effect.flatMap(
-    Effect.promise(() => import("./runPreview.ts")),
-    ({ runPreview }) => runPreview(flags)
-  )
+export const preview = Command.make(
+  "preview",
+  config,
+  reportOnDemand(() => import("./runPreview.ts"))
 ).pipe(
   Command.withShortDescription("Open an app's view in a browser, and reload it on each save"),
   Command.withDescription(

@@ -12,9 +12,9 @@ import { openBrowser } from "../../signIn/browser.ts"
 import { UserError } from "../../UserError.ts"
 import { printable } from "../../printable.ts"
 import { eventText } from "../dev/lines.ts"
-import { type Report, report } from "../shared/report.ts"
-import { showRepeatCommand } from "../terminal/questions.ts"
-import { bold, canAsk, red, yellow } from "../terminal/style.ts"
+import type { Report } from "../shared/report.ts"
+import { canAsk, showRepeatCommand } from "../terminal/questions.ts"
+import { bold, note, red, yellow } from "../terminal/style.ts"
 import type { PreviewFlags } from "./command.ts"
 
 const problemText = ({ text, type }: Problem): string =>
@@ -73,8 +73,6 @@ const start = Effect.fnUntraced(function* (
   })
 })
 
-const note = (text: string): void => void process.stderr.write(`${text}\n`)
-
 const saveScreenshot = Effect.fnUntraced(function* (flags: PreviewFlags, typed: string) {
   // Before the preview starts, which changes the current folder.
   const file = resolve(typed)
@@ -114,10 +112,7 @@ const serve = Effect.fnUntraced(function* (flags: PreviewFlags) {
   return yield* Effect.never
 })
 
-export const runPreview = (flags: PreviewFlags) =>
-  report(
-    flags,
-    Effect.scoped(
-      flags.screenshot === undefined ? serve(flags) : saveScreenshot(flags, flags.screenshot)
-    )
+export const run = (flags: PreviewFlags) =>
+  Effect.scoped(
+    flags.screenshot === undefined ? serve(flags) : saveScreenshot(flags, flags.screenshot)
   )

@@ -1,9 +1,8 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { ITEM_KIND_NAMES } from "../../project/source/itemKinds.ts"
 import { changeFlags, optionalWord, toggle } from "../shared/flags.ts"
 import { itemName } from "../shared/itemFlags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 const config = {
   kind: optionalWord("kind", ITEM_KIND_NAMES.join(", ")),
@@ -14,14 +13,10 @@ const config = {
 
 export type RemoveFlags = Command.Command.Config.Infer<typeof config>
 
-export const remove = Command.make("remove", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./removeItem.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const remove = Command.make(
+  "remove",
+  config,
+  reportOnDemand(() => import("./removeItem.ts"))
 ).pipe(
   Command.withShortDescription(
     `Remove a ${ITEM_KIND_NAMES.slice(0, -1).join(", ")} or ${ITEM_KIND_NAMES.at(-1)}`

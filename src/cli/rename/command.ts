@@ -1,8 +1,7 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { ITEM_KIND_NAMES, ITEM_KINDS } from "../../project/source/itemKinds.ts"
 import { changeFlags, optionalWord } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 export const RENAMED_KINDS = ITEM_KIND_NAMES.filter(
   (kind) => ITEM_KINDS[kind].names !== "permanent"
@@ -17,14 +16,10 @@ const config = {
 
 export type RenameFlags = Command.Command.Config.Infer<typeof config>
 
-export const rename = Command.make("rename", config, (flags) =>
-  report(
-    flags,
-    Effect.flatMap(
-      Effect.promise(() => import("./renameItem.ts")),
-      ({ run }) => run(flags)
-    )
-  )
+export const rename = Command.make(
+  "rename",
+  config,
+  reportOnDemand(() => import("./renameItem.ts"))
 ).pipe(
   Command.withShortDescription("Rename an item, with its file and its test"),
   Command.withDescription(

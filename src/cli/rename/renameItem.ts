@@ -7,8 +7,8 @@ import { listed, UserError } from "../../UserError.ts"
 import { changeReport } from "../shared/changeReport.ts"
 import { chooseItem } from "../shared/chooseItem.ts"
 import type { Report } from "../shared/report.ts"
-import { askText, showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk, yellow } from "../terminal/style.ts"
+import { askText, canAsk, showRepeatCommand } from "../terminal/questions.ts"
+import { yellow } from "../terminal/style.ts"
 import { RENAMED_KINDS, type RenameFlags } from "./command.ts"
 
 const USAGE = `Write: create-effect-mcp rename ${RENAMED_KINDS.join("|")} OLD NEW`

@@ -79,7 +79,7 @@ export const changeReport = Effect.fnUntraced(function* (
   flags: ChangeFlags,
   { changes, project }: Changed,
   /** Says what the probe showed of the change, or why that is not enough. */
-  confirm: (verified: Verified) => string | UserError = () => "the server builds and answers"
+  confirm: (verified: Verified) => string | UserError
 ): Effect.fn.Return<Report> {
   if (flags.dryRun) return dryRunReport(changes)
   const lines = [...listChanges(changes), ""]

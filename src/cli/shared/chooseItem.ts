@@ -4,7 +4,7 @@ import { openProject } from "../../project/Project.ts"
 import { ITEM_KIND_NAMES } from "../../project/source/itemKinds.ts"
 import { readItems } from "../../project/source/items.ts"
 import { UserError } from "../../UserError.ts"
-import { canAsk } from "../terminal/style.ts"
+import { canAsk } from "../terminal/questions.ts"
 
 interface Given {
   readonly kind: string | undefined

@@ -9,13 +9,32 @@ export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
     Flag.withDefault(false)
   )
 
+/** A flag that gives `undefined` when it is left out. */
+export const optional = <A>(flag: Flag.Flag<A>): Flag.Flag<A | undefined> =>
+  flag.pipe(Flag.optional, Flag.map(Option.getOrUndefined))
+
+/** A whole number within bounds that may be left out. */
+export const whole = (
+  name: string,
+  description: string,
+  min: number,
+  max: number
+): Flag.Flag<number | undefined> =>
+  Flag.Int(name).pipe(
+    Flag.filter(
+      (value) => value >= min && value <= max,
+      () => `a number from ${min} to ${max}`
+    ),
+    Flag.withDescription(description),
+    optional
+  )
+
+export const port = (name: string, description: string): Flag.Flag<number | undefined> =>
+  whole(name, description, 1, 65_535)
+
 /** A text that may be left out. */
 export const text = (name: string, description: string): Flag.Flag<string | undefined> =>
-  Flag.String(name).pipe(
-    Flag.withDescription(description),
-    Flag.optional,
-    Flag.map(Option.getOrUndefined)
-  )
+  Flag.String(name).pipe(Flag.withDescription(description), optional)
 
 /** A text that may be given many times. */
 export const texts = (name: string, description: string): Flag.Flag<ReadonlyArray<string>> =>
@@ -34,10 +53,7 @@ export const optionalWord = (
 
 export const json = toggle("json", "Print one JSON result on stdout")
 export const dryRun = toggle("dry-run", "Show the changes and write nothing")
-export const noVerify = toggle(
-  "no-verify",
-  "Do not type-check, build and start the server afterwards"
-)
+const noVerify = toggle("no-verify", "Do not type-check, build and start the server afterwards")
 
 /** The flags of every command that changes a project. */
 export const changeFlags = { dryRun, noVerify, json }
@@ -69,6 +85,5 @@ export const choice = <const Word extends string>(
       () => `one of ${words.join(", ")}`
     ),
     Flag.withDescription(description),
-    Flag.optional,
-    Flag.map(Option.getOrUndefined)
+    optional
   )

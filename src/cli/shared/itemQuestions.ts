@@ -7,8 +7,7 @@ import { readItems } from "../../project/source/items.ts"
 import { openProject } from "../../project/Project.ts"
 import { parseSpecs } from "../../schema/spec.ts"
 import { UserError } from "../../UserError.ts"
-import { showRepeatCommand } from "../terminal/questions.ts"
-import { canAsk } from "../terminal/style.ts"
+import { canAsk, showRepeatCommand } from "../terminal/questions.ts"
 
 interface Answers {
   readonly name: string

@@ -50,3 +50,14 @@ export const report = Effect.fnUntraced(function* <E, R>(
   if (lines.length > 0) yield* Console.log(lines.join("\n"))
   if (error) yield* Console.error(formatError(error))
 })
+
+/** The handler of a command whose code loads only when it runs, so that the others start faster. */
+export const reportOnDemand =
+  <Flags, E, R>(
+    load: () => Promise<{ readonly run: (flags: Flags) => Effect.Effect<Report, E, R> }>
+  ) =>
+  (flags: Flags & { readonly json: boolean }): Effect.Effect<void, Exclude<E, UserError>, R> =>
+    report(
+      flags,
+      Effect.flatMap(Effect.promise(load), ({ run }) => run(flags))
+    )

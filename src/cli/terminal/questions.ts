@@ -5,6 +5,10 @@ import type { Feature } from "../../generate/features/Feature.ts"
 import { commandLine } from "../../project/process/shell.ts"
 import { dim } from "./style.ts"
 
+/** Questions need a terminal on both sides, and must never hold up a script. */
+export const canAsk = (flags: { readonly json: boolean }): boolean =>
+  !flags.json && process.stdin.isTTY === true && process.stdout.isTTY === true && !process.env["CI"]
+
 /** The suggestion is named in the question: Effect's own `default` is text that typing adds to. */
 export const askText = (message: string, suggested: string): Prompt.Prompt<string> =>
   Prompt.map(

@@ -30,6 +30,5 @@ export const duration = (millis: number): string =>
 export const count = (amount: number, noun: string): string =>
   `${amount} ${noun}${amount === 1 ? "" : "s"}`
 
-/** Questions need a terminal on both sides, and must never hold up a script. */
-export const canAsk = (flags: { readonly json: boolean }): boolean =>
-  !flags.json && process.stdin.isTTY === true && process.stdout.isTTY === true && !process.env["CI"]
+/** A line on stderr, for a command whose stdout carries a result or the protocol. */
+export const note = (text: string): void => void process.stderr.write(`${text}\n`)

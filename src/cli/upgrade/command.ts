@@ -1,7 +1,6 @@
-import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { dryRun, json, toggle } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { reportOnDemand } from "../shared/report.ts"
 
 export const upgrade = Command.make(
   "upgrade",
@@ -11,14 +10,7 @@ export const upgrade = Command.make(
     dryRun,
     json
   },
-  (flags) =>
-    report(
-      flags,
-      Effect.flatMap(
-        Effect.promise(() => import("./upgradeProject.ts")),
-        ({ upgradeProject }) => upgradeProject(flags)
-      )
-    )
+  reportOnDemand(() => import("./upgradeProject.ts"))
 ).pipe(
   Command.withShortDescription("Bring the kit, configuration and dependencies up to this version"),
   Command.withDescription(

@@ -54,7 +54,7 @@ const rollbackError = (
     ? `The earlier dependencies did not install either. Run: ${inFolder(before.root, install)}`
     : hasConflicts && stage === "verify"
       ? "A file that you edited may not fit the new kit: take ours, as shown above."
-      : "Mend what is shown, then upgrade again. To see the changes: create-effect-mcp upgrade --dry-run"
+      : "Fix what is shown, then upgrade again. To see the changes: create-effect-mcp upgrade --dry-run"
   return new UserError({ message: `The upgrade was undone: ${why}`, output: failure.output, fix })
 }
 
@@ -81,7 +81,7 @@ const outcomeReport = (planned: Changed<Upgrade>, outcome: Outcome): Report => {
   }
 }
 
-export const upgradeProject = Effect.fnUntraced(function* (
+export const run = Effect.fnUntraced(function* (
   flags: UpgradeFlags
 ): Effect.fn.Return<Report, UserError> {
   const { outcome, planned } = yield* upgrade({ ...flags, dryRun: flags.check || flags.dryRun })

@@ -1,7 +1,7 @@
-import { Effect, Option } from "effect"
+import { Option } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
-import { json, text, toggle } from "../shared/flags.ts"
-import { report } from "../shared/report.ts"
+import { json, optional, text, toggle } from "../shared/flags.ts"
+import { reportOnDemand } from "../shared/report.ts"
 import { serverFlags, timeoutFlag } from "../shared/serverFlags.ts"
 
 /** Also as the report prints it, 12,500, and as people say it, 20k. */
@@ -17,8 +17,7 @@ const maxTokens = Flag.String("max-tokens").pipe(
   Flag.withMetavar("count"),
   Flag.filterMap(parseCount, () => "a whole number of tokens, such as 20000"),
   Flag.withDescription("Fail if the tool list has more tokens than this, by estimate"),
-  Flag.optional,
-  Flag.map(Option.getOrUndefined)
+  optional
 )
 
 export const verify = Command.make(
@@ -41,14 +40,7 @@ export const verify = Command.make(
     junit: text("junit", "Write a JUnit report to this file"),
     json
   },
-  (flags) =>
-    report(
-      flags,
-      Effect.flatMap(
-        Effect.promise(() => import("./verifyServer.ts")),
-        ({ verifyServer }) => verifyServer(flags)
-      )
-    )
+  reportOnDemand(() => import("./verifyServer.ts"))
 ).pipe(
   Command.withShortDescription("Check the project, or any MCP server, as clients see it"),
   Command.withDescription(

@@ -4,8 +4,9 @@ import { commandLine } from "../../project/process/shell.ts"
 import { UserError } from "../../UserError.ts"
 import type { Probe } from "../../verify/Report.ts"
 import { type Choices, runVerification } from "../../verify/runVerification.ts"
+import { namedServer } from "../shared/namedServer.ts"
 import type { Report } from "../shared/report.ts"
-import { namedServer, type ServerFlags } from "../shared/serverFlags.ts"
+import type { ServerFlags } from "../shared/serverFlags.ts"
 import { findingLines, probeLines, stderrLines, verdict } from "./lines.ts"
 
 export interface VerifyFlags extends ServerFlags, Choices {
@@ -19,7 +20,7 @@ const probeData = ({ checks, served, ...rest }: Probe) => ({
   served: Record.map(lists, ({ id }, name) => served[name]?.map((item) => item[id]))
 })
 
-export const verifyServer = Effect.fnUntraced(function* (
+export const run = Effect.fnUntraced(function* (
   flags: VerifyFlags
 ): Effect.fn.Return<Report, UserError> {
   const [dir, ...others] = flags.words
