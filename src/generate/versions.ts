@@ -4,7 +4,7 @@ export const GENERATOR_VERSION: string = version
 
 /** What a project installs: the very versions that the kit is tested with here. */
 export const DEV_DEPENDENCIES: Readonly<Record<string, string>> = {
-  "@effect/platform-node": ours["@effect/platform-node"],
+  "@effect/platform-node-shared": ours["@effect/platform-node-shared"],
   "@effect/vitest": ours["@effect/vitest"],
   "@types/node": ours["@types/node"],
   effect: ours.effect,
@@ -15,6 +15,11 @@ export const DEV_DEPENDENCIES: Readonly<Record<string, string>> = {
   // A peer of vitest, which Yarn 1 does not install by itself.
   vite: ours.vite,
   vitest: ours.vitest
+}
+
+/** Only for the features that need it, since npm installs a Redis client as its peer. */
+export const NODE_PLATFORM: Readonly<Record<string, string>> = {
+  "@effect/platform-node": ours["@effect/platform-node"]
 }
 
 /** What the database feature adds. */

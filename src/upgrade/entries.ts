@@ -1,9 +1,10 @@
 /**
  * Compares three values of each entry in package.json: the one recorded, the present one, and ours.
  */
-import { Predicate } from "effect"
+import { Predicate, Record } from "effect"
 import { managedEntries } from "../generate/managed.ts"
 import type { PackageEntries } from "../generate/packageJson.ts"
+import { NODE_PLATFORM } from "../generate/versions.ts"
 import * as Plan from "../plan/Plan.ts"
 import { setJsonKey } from "../project/files/jsonText.ts"
 import type { Project } from "../project/Project.ts"
@@ -35,9 +36,18 @@ const sectionOf = (project: Project, section: string, key: string): string =>
     ? "dependencies"
     : section
 
+/** A project that was given Node's platform keeps it, since its own files may import it. */
+const entriesFor = ({ manifest: { features, packageJson } }: Project): PackageEntries => {
+  const entries = managedEntries(features)
+  const given = Record.filter(NODE_PLATFORM, (_, name) =>
+    Predicate.hasProperty(packageJson["devDependencies"], name)
+  )
+  return { ...entries, devDependencies: { ...entries["devDependencies"], ...given } }
+}
+
 export const planEntries = (project: Project): EntriesUpgrade => {
   const recorded = project.manifest.packageJson
-  const record = managedEntries(project.manifest.features)
+  const record = entriesFor(project)
   const updated: Array<EntryChange> = []
   const kept: Array<EntryChange> = []
   for (const home of Object.keys({ ...record, ...recorded })) {

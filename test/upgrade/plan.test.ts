@@ -158,6 +158,19 @@ describe("package.json", () => {
     expect(devDependencies).not.toHaveProperty("effect")
   })
 
+  it("keeps Node's platform at Effect's version in a project that has it, until it is uninstalled", async () => {
+    const platform = "@effect/platform-node"
+    const installed = () => readJson(root, "package.json").devDependencies
+    recordEntry(root, ["devDependencies", platform], "4.0.0")
+    await upgrade()
+    expect(installed()[platform]).toBe(installed().effect)
+    expect((await upgrade()).due).toBe(false)
+
+    editJson(root, "package.json", ["devDependencies", platform], undefined)
+    expect(await upgrade()).toMatchObject({ due: false, entries: { kept: [] } })
+    expect(installed()).not.toHaveProperty([platform])
+  })
+
   it("keeps the file's byte order mark, tabs and line ends", async () => {
     const restyle = (text = "") => `\uFEFF${text.replaceAll("  ", "\t").replaceAll("\n", "\r\n")}`
     recordEntry(root, ["devDependencies", "effect"], "4.0.0")

@@ -2,6 +2,7 @@ import { Predicate } from "effect"
 import { commandName } from "../../kit/cli/names.ts"
 import { addToPackageJson } from "../../project/files/json.ts"
 import { renderFolder } from "../templates.ts"
+import { NODE_PLATFORM } from "../versions.ts"
 import { exampleServer } from "./exampleServer.ts"
 import type { Feature } from "./Feature.ts"
 
@@ -10,6 +11,7 @@ export const cli: Feature = {
   description: "Run the tools from a command line, with flags and help",
   kit: ["surface", "remote", "cli", "cli/testing"],
   entries: { cli: "src/cli.ts" },
+  packages: NODE_PLATFORM,
   plan: ({ name, packageJson }) => [
     ...renderFolder("cli", { command: commandName(name) }, "generated"),
     exampleServer,

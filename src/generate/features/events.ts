@@ -2,6 +2,7 @@ import { addExport } from "../../project/source/indexFile.ts"
 import { indexPath } from "../../project/source/itemKinds.ts"
 import type { Project } from "../../project/Project.ts"
 import { renderFolder } from "../templates.ts"
+import { NODE_PLATFORM } from "../versions.ts"
 import type { Feature } from "./Feature.ts"
 
 const exampleFiles = () => renderFolder("events-starter", {}, "generated")
@@ -16,6 +17,8 @@ export const events: Feature = {
   name: "events",
   description: "Tell clients when something happens, by poll and stream",
   kit: ["events", "events/watch", "events/testing", "extension"],
+  // The docs read a source of events with it.
+  packages: NODE_PLATFORM,
   probe: { protocol: "2026-07-28" },
   plan: (project) => [
     ...renderFolder("events", {}, "generated"),

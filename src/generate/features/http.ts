@@ -4,6 +4,7 @@ import * as Plan from "../../plan/Plan.ts"
 import { appendLines } from "../../project/files/lineEnds.ts"
 import { runScript } from "../../project/process/packageManager.ts"
 import { renderFolder } from "../templates.ts"
+import { NODE_PLATFORM } from "../versions.ts"
 import { declareVolume } from "./database.ts"
 import type { Feature } from "./Feature.ts"
 
@@ -39,6 +40,7 @@ export const http: Feature = {
   entries: { http: "src/http.ts" },
   probe: { httpEntry: "http" },
   scripts: { "start:http": "rolldown -c && node dist/http.js --dotenv" },
+  packages: NODE_PLATFORM,
   settings: [
     { name: "HOST", description: "The address to listen on", default: "127.0.0.1" },
     { name: "PORT", description: "The port to listen on", default: "3000" },
