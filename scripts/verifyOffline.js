@@ -4,35 +4,17 @@
 import { execa } from "execa"
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
-import { homedir, tmpdir } from "node:os"
-import { delimiter, dirname, join, resolve } from "node:path"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { offline, programsFolder } from "./offline.js"
 
 const [suite, ...options] = process.argv.slice(2)
-
-const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-const PATH = [resolve("node_modules/.bin"), dirname(process.execPath), SYSTEM_PATH].join(delimiter)
-
-const offline = (command, { env, ...rest } = {}) =>
-  execa(
-    "unshare",
-    [
-      ...(process.getuid?.() === 0 ? [] : ["--map-root-user"]),
-      "--net",
-      "sh",
-      "-c",
-      'ip link set lo up && exec "$@"',
-      "sh",
-      ...command
-    ],
-    { ...rest, env: { PATH, ...env }, extendEnv: false, reject: false }
-  )
 
 /** The folder with the pinned programs, about 1 GB, which later runs use again. */
 const install = async () => {
   const manifest = fs.readFileSync(`test/${suite}/programs/package.json`)
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache")
   const version = createHash("sha256").update(manifest).digest("hex").slice(0, 12)
-  const folder = join(cache, `create-effect-mcp-${suite}`, version)
+  const folder = join(programsFolder(suite), version)
   const finished = join(folder, "installed")
   if (fs.existsSync(finished)) return folder
   console.log(`Installing the ${suite} in ${folder}`)
