@@ -18,8 +18,8 @@ export class Workbench {
     await execa("npm", ["pack", "--pack-destination", packed])
     this.tarball = join(packed, fs.readdirSync(packed)[0] ?? "")
     await execa("npm", ["install", "--prefix", join(this.root, "cli"), this.tarball])
-    // With search, so that the projects which link these dependencies find its libraries too.
-    await this.cli(["shared", "--yes", "--pm", "npm", "--with", "search"], this.root)
+    // With these features, so that the projects which link these dependencies find their packages too.
+    await this.cli(["shared", "--yes", "--pm", "npm", "--with", "search,http"], this.root)
   }
 
   remove(): void {
