@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import { readFileSync } from "node:fs"
 import { join, posix } from "node:path"
+import { requireOwnName } from "../generate/feature.ts"
 import { requireUnused } from "../generate/items/Item.ts"
 import { freeName, parseName, spell } from "../generate/items/names.ts"
 import * as Plan from "../plan/Plan.ts"
@@ -209,6 +210,7 @@ export const planRenaming = Effect.fnUntraced(function* (
   const after = renamed(before, to.trim(), source, isAlone)
   if (after.name === before.name)
     return yield* refuse("it has that name already", "Choose another.")
+  yield* requireOwnName(project, after)
   yield* requireUnused(others, { ...after, uri: undefined })
 
   const files = yield* tryFiles(`read ${root}`, () => rewriteFiles(root, before, after))

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import type { FeatureProposal } from "../generate/feature.ts"
+import { type FeatureProposal, requireOwnName } from "../generate/feature.ts"
 import type { Feature } from "../generate/features/Feature.ts"
 import { type Item, itemPaths, planItems, requireUnused } from "../generate/items/Item.ts"
 import type { Project } from "../project/Project.ts"
@@ -47,6 +47,7 @@ export const writeItem = <R>(
       const items = [...(item.companions ?? []), item]
       for (const each of items) {
         const existing = yield* readItems(project.root, each.kind)
+        yield* requireOwnName(project, each, item.features)
         yield* requireUnused(existing, each)
         yield* requireNoStrayFile(project, existing, each)
       }

@@ -1,10 +1,13 @@
 import { Effect, Predicate, Record } from "effect"
 import type { Plan, Write } from "../plan/Plan.ts"
+import { collisionsOf } from "../plan/resolve.ts"
 import type { Proposal } from "../project/Proposal.ts"
 import { addToPackageJson } from "../project/files/json.ts"
 import { hash, type Manifest } from "../project/Manifest.ts"
 import type { Project } from "../project/Project.ts"
 import { addSettings } from "../project/settings/settings.ts"
+import type { ItemKind } from "../project/source/itemKinds.ts"
+import { readItems } from "../project/source/items.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import type { Feature } from "./features/Feature.ts"
@@ -22,6 +25,9 @@ export const OFFERED_NAMES: string = OFFERED_FEATURES.map(({ name }) => name).jo
 
 export const featuresNamed = (names: Manifest["features"]): ReadonlyArray<Feature> =>
   FEATURES.filter(({ name }) => names.includes(name))
+
+export const hasFeature = (manifest: Manifest | undefined, { name }: Feature): boolean =>
+  manifest?.features.includes(name) === true
 
 /** The features that a user named, in lists separated by commas or spaces. */
 export const parseFeatures = (
@@ -58,17 +64,46 @@ const conflictIn = (project: Project, added: ReadonlyArray<Feature>): UserError 
   })
 }
 
+/** The one among `features` that serves a tool of this name itself. */
+const servingTool = (features: ReadonlyArray<Feature>, name: string): Feature | undefined =>
+  features.find(({ tools }) => tools?.includes(name))
+
 /** Refuses features that could not work in this project. */
-export const requireUsable = (
+export const requireUsable = Effect.fnUntraced(function* (
   project: Project,
   features: ReadonlyArray<Feature>
-): Effect.Effect<void, UserError> =>
-  tryFiles(`read ${project.root}`, () => {
-    const obstacle =
+): Effect.fn.Return<void, UserError> {
+  const obstacle = yield* tryFiles(
+    `read ${project.root}`,
+    () =>
       conflictIn(project, features) ??
       features.flatMap((feature) => feature.obstacle?.(project) ?? [])[0]
-    if (obstacle) throw obstacle
+  )
+  if (obstacle) return yield* obstacle
+  if (!features.some(({ tools }) => tools)) return
+  for (const { file, name } of yield* readItems(project.root, "tool")) {
+    const feature = servingTool(features, name)
+    if (feature === undefined) continue
+    return yield* new UserError({
+      message: `The ${feature.name} feature brings a tool named ${name}, and ${file} has one already.`,
+      fix: `Give yours another name: create-effect-mcp rename tool ${name} NEW_NAME`
+    })
+  }
+})
+
+/** Refuses a tool with the name of one that the project's features, or the `added` ones, serve. */
+export const requireOwnName = (
+  { manifest }: Project,
+  { kind, name }: { readonly kind: ItemKind; readonly name: string },
+  added: ReadonlyArray<Feature> = []
+): Effect.Effect<void, UserError> => {
+  const feature = servingTool([...featuresNamed(manifest.features), ...added], name)
+  if (kind !== "tool" || feature === undefined) return Effect.void
+  return new UserError({
+    message: `The ${feature.name} feature serves a tool named ${name} itself.`,
+    fix: "Choose another name."
   })
+}
 
 /** A managed file as a project with these features has it. The order of the features counts. */
 export const adjusted = (file: Write, names: Manifest["features"]): Write =>
@@ -88,6 +123,13 @@ const trackAdjusted = ({ features, managed }: Manifest, feature: Feature): Manif
   return hashes
 }
 
+/** An example is left out where it could not run, or where the user has a file of the same name. */
+const exampleOf = (feature: Feature, root: string, all: ReadonlyArray<Feature>): Plan => {
+  if (feature.exampleNeedsProcess && all.some(({ isServerless }) => isServerless)) return []
+  const plan = feature.example?.() ?? []
+  return collisionsOf(root, plan).length > 0 ? [] : plan
+}
+
 export interface FeatureProposal extends Proposal {
   readonly manifest: Manifest
   readonly added: ReadonlyArray<Feature>
@@ -100,11 +142,10 @@ export const planFeatures = (
   { withExamples = true } = {}
 ): FeatureProposal => {
   const getsExamples = withExamples && project.manifest.options.template === "starter"
-  // A platform comes first, since another feature's example may not work there.
-  const ordered = [...wanted.filter(({ isServerless }) => isServerless), ...wanted]
-  const added = [...new Set(ordered.flatMap(withNeeds))].filter(
+  const added = [...new Set(wanted.flatMap(withNeeds))].filter(
     ({ name }) => !project.manifest.features.includes(name)
   )
+  const all = [...featuresNamed(project.manifest.features), ...added]
   let { manifest } = project
   const plan = added.flatMap((feature): Plan => {
     manifest = {
@@ -120,7 +161,7 @@ export const planFeatures = (
       ...(feature.settings ? [addSettings(feature.settings)] : []),
       ...(feature.adjusts ?? []),
       ...(feature.plan?.({ ...project, manifest }) ?? []),
-      ...((getsExamples && feature.example?.(project)) || [])
+      ...(getsExamples ? exampleOf(feature, project.root, all) : [])
     ]
   })
   const before = pairingsOf(project.manifest.features)
@@ -128,5 +169,9 @@ export const planFeatures = (
   const kit = [...new Set([...added, ...pairings].flatMap((each) => each.kit))]
     .flatMap(kitFiles)
     .filter(({ path }) => !(path in manifest.managed))
-  return { plan: [...kit, ...plan, ...pairings.flatMap((each) => each.plan())], manifest, added }
+  return {
+    plan: [...kit, ...plan, ...pairings.flatMap((each) => each.plan(project))],
+    manifest,
+    added
+  }
 }

@@ -1,6 +1,7 @@
 /** What importing a description changes in a project. */
 import { Codegen, Effect, type FileSystem, Result } from "effect"
 import { proposeFeatures } from "../change/addFeatures.ts"
+import { requireUsable } from "../generate/feature.ts"
 import type { Feature } from "../generate/features/Feature.ts"
 import { openapi } from "../generate/features/openapi.ts"
 import { paging } from "../generate/features/paging.ts"
@@ -114,7 +115,7 @@ export const planImport = Effect.fnUntraced(function* (
     )
   )
 
-  const bringsPaging = !isReimport && paging.obstacle?.(project) === undefined
+  const bringsPaging = !isReimport && (yield* Effect.isSuccess(requireUsable(project, [paging])))
   const feature = yield* proposeFeatures(project, [
     openapi,
     ...(bringsPaging ? [paging] : []),

@@ -2,8 +2,9 @@
 import { existsSync } from "node:fs"
 import { relative, resolve, sep } from "node:path"
 import { Array as Arr, Effect, type FileSystem } from "effect"
+import { FEATURES, hasFeature } from "../generate/feature.ts"
+import { search } from "../generate/features/search.ts"
 import type { Spellings } from "../generate/items/names.ts"
-import { FEATURE_TOOLS } from "../generate/features/toolNames.ts"
 import { keysOf, nameKey, readItems } from "../project/source/items.ts"
 import { unscoped } from "../project/packageName.ts"
 import { MANIFEST_FILE } from "../project/Manifest.ts"
@@ -117,7 +118,7 @@ export const survey = Effect.fnUntraced(function* (
     earlier,
     inUse: new Set([
       ...existing.flatMap(keysOf),
-      ...Object.values(FEATURE_TOOLS).flat().map(nameKey)
+      ...FEATURES.flatMap(({ tools = [] }) => tools).map(nameKey)
     ])
   })
 
@@ -129,7 +130,7 @@ export const survey = Effect.fnUntraced(function* (
   const hasUnasked = [...chosen.operations].some(
     (operation) => !earlier.has(operation.id) && !chosen.named.has(operation)
   )
-  const hasSearch = options.search || project?.manifest.features.includes("search")
+  const hasSearch = options.search || hasFeature(project?.manifest, search)
   const needsChoice =
     !choice.all && !hasSearch && chosen.operations.size > MAX_UNASKED && hasUnasked
   return { api, names, choice, chosen, settings, records, earlier, needsChoice }

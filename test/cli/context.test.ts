@@ -51,4 +51,14 @@ describe.concurrent("add-openapi", () => {
     )
     expect(readTree(root)).toEqual(before)
   })
+
+  it("gives no tool the name of one that a feature serves", async () => {
+    const root = await makeProject("--with", "search")
+    const before = readTree(root)
+    for (const words of [["add-tool"], ["rename", "tool", "current_time"]]) {
+      const { stderr } = await cli([...words, "searchTools", "--no-verify"], { cwd: root })
+      expect(stderr).toContain("The search feature serves a tool named search_tools itself.")
+    }
+    expect(readTree(root)).toEqual(before)
+  })
 })

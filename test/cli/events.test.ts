@@ -3,7 +3,7 @@ import { cli, makeProject, readText, readTree, succeed } from "../support/cli.ts
 
 const run = (cwd: string, ...args: Array<string>) => cli([...args, "--no-verify"], { cwd })
 
-it("needs the feature, whose example gives way to a tool of the same name", async () => {
+it("needs the feature, whose example is left out for a tool of the same name", async () => {
   const root = await makeProject()
   await succeed(run(root, "add-tool", "start_timer"))
   const before = readTree(root)

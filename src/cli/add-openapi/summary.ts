@@ -1,5 +1,7 @@
 /** What an import did, for people and for `--json`. */
 import { Result } from "effect"
+import { hasFeature } from "../../generate/feature.ts"
+import { search } from "../../generate/features/search.ts"
 import { MAX_UNASKED } from "../../openapi/choice.ts"
 import type { Outcome } from "../../openapi/import.ts"
 import type { Survey } from "../../openapi/survey.ts"
@@ -29,7 +31,7 @@ export const summarize = (
   const removal = (name: string) => `create-effect-mcp remove tool ${name}`
 
   const features = proposal.features.filter(({ hidden }) => !hidden)
-  const lacksSearch = tools.length > MAX_UNASKED && !proposal.manifest?.features.includes("search")
+  const lacksSearch = tools.length > MAX_UNASKED && !hasFeature(proposal.manifest, search)
   const offer =
     "To list a few tools that find the others, run: create-effect-mcp add-feature search"
 

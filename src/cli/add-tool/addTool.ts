@@ -1,7 +1,6 @@
 import { Effect, Predicate } from "effect"
 import { streams } from "../../generate/features/streams.ts"
 import { tasks } from "../../generate/features/tasks.ts"
-import { FEATURE_TOOLS } from "../../generate/features/toolNames.ts"
 import { parseName, toolsetNames } from "../../generate/items/names.ts"
 import { stubTool } from "../../generate/items/stubTool.ts"
 import type { GivenSchema } from "../../generate/items/toolSchemas.ts"
@@ -70,14 +69,7 @@ export const run = Effect.fnUntraced(function* (given: ToolFlags) {
   const features = flags.task ? [tasks] : flags.stream ? [streams] : []
   return yield* addItem(
     flags,
-    Effect.fnUntraced(function* ({ manifest, root }) {
-      const hasTasks = flags.task || manifest.features.includes("tasks")
-      if (hasTasks && FEATURE_TOOLS.tasks.includes(options.name.snake)) {
-        return yield* new UserError({
-          message: `The tasks feature serves a tool named ${options.name.snake} itself.`,
-          fix: "Choose another name."
-        })
-      }
+    Effect.fnUntraced(function* ({ root }) {
       const services = yield* findServices(root, flags.service)
       return { ...(yield* stubTool({ ...options, services })), features }
     })

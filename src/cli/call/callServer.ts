@@ -1,6 +1,8 @@
 import { Effect } from "effect"
 import { type Call, call, type Listener } from "../../call/call.ts"
 import { currentBuild } from "../../call/currentBuild.ts"
+import { hasFeature } from "../../generate/feature.ts"
+import { database } from "../../generate/features/database.ts"
 import { truncate } from "../../kit/ToolFailure.ts"
 import type { Fields } from "../../kit/testing/McpConnection.ts"
 import { openProject } from "../../project/Project.ts"
@@ -78,7 +80,7 @@ export const run = Effect.fnUntraced(function* (
   let remaining = flags.count ?? Infinity
   let strays = 0
   // With a database, every process of the project reads the same occurrences.
-  const isShared = flags.url !== undefined || project?.manifest.features.includes("database")
+  const isShared = flags.url !== undefined || hasFeature(project?.manifest, database)
   if (what.kind === "event" && !isShared) tell(OWN_SERVER)
   const listener: Listener = {
     polls: flags.poll,

@@ -41,12 +41,16 @@ export interface Feature {
   readonly packages?: Readonly<Record<string, string>>
   /** Why the project cannot have it here. Asked before anything is written. */
   readonly obstacle?: (project: Project) => UserError | undefined
+  /** The tools that it serves itself. No tool of the project can have one of these names. */
+  readonly tools?: ReadonlyArray<string>
   readonly settings?: ReadonlyArray<Setting>
   readonly probe?: Probing
   /** The user's files. `project.manifest.features` already lists this one and those before it. */
   readonly plan?: (project: Project) => Plan
   /** What a starter gets beside them, unless an `add-` command brings the feature for its own item. */
-  readonly example?: (project: Project) => Plan
+  readonly example?: () => Plan
+  /** Leaves the example out on a serverless platform. */
+  readonly exampleNeedsProcess?: boolean
   /** Commands or hints to show once it is added. */
   readonly next?: (project: Project) => ReadonlyArray<string>
 }

@@ -5,11 +5,11 @@ import { setJsonKey } from "../../project/files/jsonText.ts"
 import { installedVersion } from "../../project/process/installed.ts"
 import { addExport } from "../../project/source/indexFile.ts"
 import { indexPath } from "../../project/source/itemKinds.ts"
-import { readIfPresent } from "../../project/source/items.ts"
 import { UserError } from "../../UserError.ts"
 import { renderFolder } from "../templates.ts"
 import { APP_PACKAGES, REACT_PACKAGES } from "../versions.ts"
 import { addEmbedder } from "./buildTables.ts"
+import { addExtension } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
 
 export const apps: Feature = {
@@ -29,20 +29,12 @@ export const apps: Feature = {
       fix: 'Update zod. Code written for version 3 goes on working if it imports "zod/v3".'
     })
   },
-  plan: () => [
-    ...renderFolder("apps", {}, "generated"),
-    addExport("src/extensions/index.ts", "apps", "./apps.ts")
+  plan: () => [...renderFolder("apps", {}, "generated"), addExtension("apps")],
+  example: () => [
+    ...renderFolder("apps-starter", {}, "generated"),
+    addExport(indexPath("tool"), "worldClock", "./world-clock.ts"),
+    addExport(indexPath("app"), "worldClock", "./world-clock.ts")
   ],
-  example: ({ root }) => {
-    const files = renderFolder("apps-starter", {}, "generated")
-    // It gives way to the user's own files.
-    if (files.some(({ path }) => readIfPresent(root, path) !== undefined)) return []
-    return [
-      ...files,
-      addExport(indexPath("tool"), "worldClock", "./world-clock.ts"),
-      addExport(indexPath("app"), "worldClock", "./world-clock.ts")
-    ]
-  },
   next: ({ manifest }) => [
     ...("src/apps/world-clock.ts" in manifest.generated
       ? ["create-effect-mcp preview world_clock"]

@@ -6,48 +6,19 @@ import {
   NO_SQLITE,
   USE_NEWER_OR_POSTGRES
 } from "../../kit/database/address.ts"
-import { parseDotenv, readDotenv } from "../../kit/dotenv.ts"
-import * as Plan from "../../plan/Plan.ts"
-import { appendLines } from "../../project/files/lineEnds.ts"
-import { type Project, stateOf } from "../../project/Project.ts"
+import { readDotenv } from "../../kit/dotenv.ts"
+import type { Project } from "../../project/Project.ts"
 import { addExport } from "../../project/source/indexFile.ts"
 import { indexPath } from "../../project/source/itemKinds.ts"
 import { UserError } from "../../UserError.ts"
 import { renderFolder } from "../templates.ts"
 import { SQL_DRIVERS } from "../versions.ts"
+import { setInTests } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
 
 /** The shell's value counts before that of `.env`. */
 export const databaseUrl = ({ root }: Project): string | undefined =>
   process.env["DATABASE_URL"] || readDotenv(join(root, ".env"))["DATABASE_URL"]
-
-/** Added by whichever of `http` and `database` comes second. */
-export const declareVolume: Plan.Edit = Plan.edit("Dockerfile", (text = "") => {
-  const lines = [
-    ...(/\bDATABASE_URL\b/.test(text)
-      ? []
-      : ["ENV DATABASE_URL=sqlite:/app/.data/database.sqlite"]),
-    ...(/^\s*VOLUME\b.*\/app\/\.data\b/im.test(text) ? [] : ["VOLUME /app/.data"])
-  ]
-  const comment =
-    "# Mount a volume here to keep the SQLite file, or set DATABASE_URL to PostgreSQL."
-  return lines.length === 0 ? text : appendLines(text, [comment, ...lines])
-})
-
-const hasDockerfile = (project: Project): boolean => {
-  const { features, generated } = project.manifest
-  const isDeleted = "Dockerfile" in generated && stateOf(project, "Dockerfile") === "missing"
-  return features.includes("http") && !isDeleted
-}
-
-const isolateTests = Plan.edit(".env.test", (text = "") =>
-  "DATABASE_THROWAWAY" in parseDotenv(text, ".env.test")
-    ? text
-    : appendLines(text, [
-        "# Each test gets an empty database. Without this line, tests would use your data.",
-        "DATABASE_THROWAWAY=true"
-      ])
-)
 
 const { TEST_DATABASE_URL } = process.env
 
@@ -73,8 +44,11 @@ export const database: Feature = {
   plan: (project) => [
     ...renderFolder("database", { name: Codegen.literal(project.name) }, "generated"),
     addExport(indexPath("service"), "Database", "./database.ts"),
-    isolateTests,
-    ...(hasDockerfile(project) ? [declareVolume] : [])
+    setInTests(
+      "DATABASE_THROWAWAY",
+      "true",
+      "Each test gets an empty database. Without this line, tests would use your data."
+    )
   ],
   next: () => [
     'create-effect-mcp add-table note --column "body:string The text"',

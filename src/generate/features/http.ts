@@ -5,7 +5,7 @@ import { appendLines } from "../../project/files/lineEnds.ts"
 import { runScript } from "../../project/process/packageManager.ts"
 import { renderFolder } from "../templates.ts"
 import { NODE_PLATFORM } from "../versions.ts"
-import { declareVolume } from "./database.ts"
+import { ignoreInGit } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
 
 const AUTH_SETTINGS = ["MCP_AUTH", "MCP_AUTH_TOKEN", "MCP_AUTH_ISSUER"]
@@ -27,10 +27,6 @@ const addSecrets = Plan.edit(
     return missing.length === 0 ? text : appendLines(text, missing.map(randomSetting))
   },
   { mode: 0o600, secret: true }
-)
-
-const ignoreEnv = Plan.edit(".gitignore", (text = "") =>
-  /^\uFEFF?\/?\.env\*?\s*$/m.test(text) ? text : appendLines(text, [".env"])
 )
 
 export const http: Feature = {
@@ -114,8 +110,7 @@ export const http: Feature = {
     const run = (script: string): string => runScript(manifest.options.packageManager, script)
     return [
       ...renderFolder("http", { start: run("start:http"), build: run("build") }, "generated"),
-      ...(manifest.features.includes("database") ? [declareVolume] : []),
-      ignoreEnv,
+      ignoreInGit(".env"),
       addSecrets
     ]
   },

@@ -1,14 +1,14 @@
 import { addExport } from "../../project/source/indexFile.ts"
 import { indexPath } from "../../project/source/itemKinds.ts"
 import { renderFolder } from "../templates.ts"
+import { addExtension } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
-import { nameInUse } from "./toolNames.ts"
 
 export const paging: Feature = {
   name: "paging",
   description: "Send long results in pages, which clients would otherwise cut",
   kit: ["paging"],
-  obstacle: nameInUse("paging"),
+  tools: ["read_more"],
   settings: [
     {
       name: "MCP_RESULT_LIMIT",
@@ -18,7 +18,7 @@ export const paging: Feature = {
   ],
   plan: () => [
     ...renderFolder("paging", {}, "generated"),
-    addExport("src/extensions/index.ts", "paging", "./paging.ts"),
+    addExtension("paging"),
     addExport(indexPath("service"), "PageStore", "#kit/paging"),
     addExport(indexPath("tool"), "readMore", "#kit/paging")
   ],

@@ -1,27 +1,14 @@
-import { parseDotenv } from "../../kit/dotenv.ts"
-import * as Plan from "../../plan/Plan.ts"
-import { appendLines } from "../../project/files/lineEnds.ts"
-import { addExport } from "../../project/source/indexFile.ts"
 import { renderFolder } from "../templates.ts"
 import { SEARCH_LIBRARIES } from "../versions.ts"
+import { addExtension, setInTests } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
-import { nameInUse } from "./toolNames.ts"
-
-const listAllInTests = Plan.edit(".env.test", (text = "") =>
-  "MCP_TOOL_LIST" in parseDotenv(text, ".env.test")
-    ? text
-    : appendLines(text, [
-        "# Tests look their tools up in the list. test/search.test.ts tests the short one.",
-        "MCP_TOOL_LIST=full"
-      ])
-)
 
 export const search: Feature = {
   name: "search",
   description: "Let the model search many tools instead of reading them all",
   kit: ["search"],
   packages: SEARCH_LIBRARIES,
-  obstacle: nameInUse("search"),
+  tools: ["search_tools", "describe_tool", "call_read_tool", "call_write_tool"],
   settings: [
     {
       name: "MCP_TOOL_LIST",
@@ -31,8 +18,12 @@ export const search: Feature = {
   ],
   plan: () => [
     ...renderFolder("search", {}, "generated"),
-    addExport("src/extensions/index.ts", "search", "./search.ts"),
-    listAllInTests
+    addExtension("search"),
+    setInTests(
+      "MCP_TOOL_LIST",
+      "full",
+      "Tests look their tools up in the list. test/search.test.ts tests the short one."
+    )
   ],
   next: () => [
     'create-effect-mcp call search_tools query="what a user would ask for"',

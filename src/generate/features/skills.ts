@@ -2,10 +2,10 @@ import { list } from "../../kit/internal/json.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { parseJson } from "../../project/files/json.ts"
 import { setJsonKey } from "../../project/files/jsonText.ts"
-import { addExport } from "../../project/source/indexFile.ts"
 import { UserError } from "../../UserError.ts"
 import { renderFolder } from "../templates.ts"
 import { addEmbedder } from "./buildTables.ts"
+import { addExtension } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
 
 /** A skill's scripts are served as their authors wrote them. */
@@ -27,9 +27,6 @@ export const skills: Feature = {
     ignoreSkills(".oxfmtrc.json"),
     ignoreSkills(".oxlintrc.json")
   ],
-  plan: () => [
-    ...renderFolder("skills", {}, "generated"),
-    addExport("src/extensions/index.ts", "skills", "./skills.ts")
-  ],
+  plan: () => [...renderFolder("skills", {}, "generated"), addExtension("skills")],
   next: () => ["create-effect-mcp add-skill refund-policy", "Read docs/skills.md"]
 }

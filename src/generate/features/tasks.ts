@@ -1,15 +1,15 @@
-import { addExport, addExports } from "../../project/source/indexFile.ts"
+import { addExports } from "../../project/source/indexFile.ts"
 import { indexPath } from "../../project/source/itemKinds.ts"
 import { renderFolder } from "../templates.ts"
+import { addExtension } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
-import { nameInUse } from "./toolNames.ts"
 
 export const tasks: Feature = {
   name: "tasks",
   description: "Run long work as tasks that survive a restart",
   needs: ["database"],
   kit: ["tasks", "tasks/testing", "database/cluster", "extension", "surface"],
-  obstacle: nameInUse("tasks"),
+  tools: ["wait_for_task", "cancel_task"],
   settings: [
     {
       name: "MCP_TASK_WAIT",
@@ -30,7 +30,7 @@ export const tasks: Feature = {
   ],
   plan: () => [
     ...renderFolder("tasks", {}, "generated"),
-    addExport("src/extensions/index.ts", "tasks", "./tasks.ts"),
+    addExtension("tasks"),
     addExports(
       indexPath("tool"),
       ["cancelTask", "waitForTask"].map((name) => ({ name, specifier: "#kit/tasks" }))

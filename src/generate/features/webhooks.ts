@@ -1,13 +1,7 @@
-import * as Plan from "../../plan/Plan.ts"
 import { addExport } from "../../project/source/indexFile.ts"
-import { appendLines } from "../../project/files/lineEnds.ts"
 import { renderFolder } from "../templates.ts"
+import { addExtension, ignoreInGit } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
-
-/** The store holds the subscribers' secrets. */
-const ignoreStore = Plan.edit(".gitignore", (text = "") =>
-  /^\uFEFF?\/?\.data\/?\s*$/m.test(text) ? text : appendLines(text, [".data/"])
-)
 
 export const webhooks: Feature = {
   name: "webhooks",
@@ -36,8 +30,9 @@ export const webhooks: Feature = {
   plan: () => [
     ...renderFolder("webhooks", {}, "generated"),
     addExport("src/routes/index.ts", "webhooks", "./webhooks.ts"),
-    addExport("src/extensions/index.ts", "webhooks", "./webhooks.ts"),
-    ignoreStore
+    addExtension("webhooks"),
+    // The store holds the subscribers' secrets.
+    ignoreInGit(".data/")
   ],
   next: () => [
     "For a callback on this machine, set MCP_WEBHOOK_EXEMPT_ORIGINS. See docs/webhooks.md"

@@ -12,6 +12,7 @@ import type { Project } from "../../project/Project.ts"
 import { UserError } from "../../UserError.ts"
 import { SCRIPTS } from "../packageJson.ts"
 import { renderFolder } from "../templates.ts"
+import { ignoreInGit } from "./edits.ts"
 import type { Feature } from "./Feature.ts"
 
 /** Too large for this package's own dependencies. test/hosts installs the same version. */
@@ -34,12 +35,6 @@ const scriptOf = ({ packageJson }: Project, name: string): unknown =>
 const replaceDev = Plan.edit("package.json", (text = "") =>
   setJsonKey(text, ["scripts", "dev"], scripts.dev)
 )
-
-const ignoreState = Plan.edit(".gitignore", (text = "") => {
-  const lines = text.split(/\r?\n/).map((line) => line.trim().replace(/^\/|\/$/g, ""))
-  const missing = [".wrangler", ".dev.vars*"].filter((line) => !lines.includes(line))
-  return missing.length === 0 ? text : appendLines(text, missing)
-})
 
 /** pnpm refuses to install until it is told whether to run these scripts. Both work without. */
 const skipInstallScripts = Plan.edit(PNPM_WORKSPACE, (text = "") =>
@@ -82,7 +77,7 @@ export const workers: Feature = {
     ),
     ...(scriptOf(project, "dev") === SCRIPTS["dev"] ? [replaceDev] : []),
     ...(ownsPnpmSettings(project) ? [skipInstallScripts] : []),
-    ignoreState
+    ignoreInGit(".wrangler/", ".dev.vars*")
   ],
   next: (project) => {
     const command = (name: keyof typeof scripts): string =>
