@@ -2,7 +2,6 @@ import { type Cause, Context, Effect, Layer, Option, Predicate, type Schema } fr
 import { McpApps, McpSchema, McpServer, Tool } from "effect/ai"
 import * as Access from "./internal/Access.ts"
 import { type Icon, withIcons } from "./internal/clientHints.ts"
-import { describeLimits } from "./internal/describeLimits.ts"
 import { addQuietly, isMiddlewareKey, refuseRepeats } from "./internal/effectCore.ts"
 import { FIELDS_META_KEY } from "./internal/encoding.ts"
 import { parseJson, record } from "./internal/json.ts"
@@ -16,7 +15,7 @@ import {
   wholeSchemas
 } from "./internal/presentation.ts"
 import { goesInRounds, Unsupported } from "./internal/rounds.ts"
-import { isDeferred, prebuiltSchemas } from "./internal/seams.ts"
+import { ABRIDGED_KEY, isDeferred, prebuiltSchemas } from "./internal/seams.ts"
 import type * as Policy from "./Policy.ts"
 import * as ToolCall from "./ToolCall.ts"
 import { undoClientQuirks } from "./ToolInputSchema.ts"
@@ -104,6 +103,7 @@ const metaOf = ({ item, scopes, tool }: ToolCall.ToolCall): McpSchema.Tool["_met
   const ui = Context.getOrUndefined(tool.annotations, McpApps.ToolUi)
   const added = {
     ...Access.scopesMeta(item, scopes),
+    ...(tool.annotations.mapUnsafe.has(ToolCall.Listing.key) && { [ABRIDGED_KEY]: true }),
     ...(ui && { ui: { ...record(own?.["ui"]), ...ui } })
   }
   return Object.keys(added).length === 0 ? own : { ...own, ...added }
@@ -142,7 +142,7 @@ export const describe = (call: ToolCall.ToolCall): McpSchema.Tool => {
   const { description, inputSchema } = list(tool, call.inputSchema)
   const fields = {
     ...outline(call),
-    description: description && describeLimits(description, inputSchema),
+    description,
     inputSchema: inputSchema as McpSchema.ToolJson,
     outputSchema: outputSchemaOf(tool)
   }

@@ -3,6 +3,7 @@ import { McpSchema, Tool } from "effect/ai"
 import * as Access from "./internal/Access.ts"
 import { encodeFields, encodeJson } from "./internal/encoding.ts"
 import type { Node } from "./internal/json.ts"
+import { describeLimits } from "./internal/presentation.ts"
 import { isDeferred, prebuiltSchemas } from "./internal/seams.ts"
 import * as StrictInput from "./internal/StrictInput.ts"
 import { type Call, type Caller, Forbidden, type Rules } from "./Policy.ts"
@@ -48,15 +49,21 @@ export interface Listing {
   ) => { readonly description: string | undefined; readonly inputSchema: Node }
   /** Lines for a refusal, which show what the list left out at the places that are wrong. */
   readonly explain: (
+    tool: Tool.Any,
     inputSchema: Node,
     ...refused: Parameters<StrictInput.Explain>
   ) => ReadonlyArray<string>
+  /** Leaves the paging feature's parameter `fields` out of the list. */
+  readonly hidesFields?: boolean
 }
 
 /** Lists a tool in fewer tokens. Imported tools have `.annotate(McpToolkit.Listing, compact)`. */
 export const Listing = Context.Reference<Listing>("kit/Listing", {
   defaultValue: () => ({
-    list: (tool, inputSchema) => ({ description: Tool.getDescription(tool), inputSchema }),
+    list: (tool, inputSchema) => {
+      const text = Tool.getDescription(tool)
+      return { description: text && describeLimits(text, inputSchema), inputSchema }
+    },
     explain: () => []
   })
 })
@@ -254,7 +261,7 @@ const make = (
       ToolJsonSchema.fromSchema(tool.parametersSchema, { strict }))
   const served = () => (inputSchema ??= ToolJsonSchema.objectRooted(exact()))
   const explain: StrictInput.Explain = (...refused) =>
-    Context.get(tool.annotations, Listing).explain(served(), ...refused)
+    Context.get(tool.annotations, Listing).explain(tool, served(), ...refused)
   const decoder = () =>
     raw
       ? StrictInput.keyChecker(raw)

@@ -15,6 +15,7 @@ import type { Loaded } from "./load.ts"
 import { isToken } from "./names.ts"
 import { readPath } from "./paths.ts"
 import type { JsonObject } from "./references.ts"
+import { hasTinyReply } from "./replySize.ts"
 import { hasKeyInPath, withoutSecrets } from "./secrets.ts"
 import { type Credential, readSchemes, type Schemes } from "./security.ts"
 import { readRules, type Rules } from "./securityRules.ts"
@@ -30,6 +31,7 @@ export interface Call {
   readonly body: Body | undefined
   readonly accept: string | undefined
   readonly replyHeaders: ReadonlyArray<string> | undefined
+  readonly hasTinyReply: boolean
   readonly server: string | undefined
   readonly security: Security | undefined
   /** The OAuth scopes that it needs, by scheme. */
@@ -146,6 +148,7 @@ const readCall = (endpoint: Endpoint, context: Context): Result.Result<Call, str
     body,
     accept: acceptOf(document, operation),
     replyHeaders: replyHeadersOf(operation),
+    hasTinyReply: hasTinyReply(document, operation),
     server: server === context.server ? undefined : server,
     security: Equal.equals(security, rules.standard) ? undefined : security,
     scopes,

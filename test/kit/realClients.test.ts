@@ -2,7 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, Schema } from "effect"
 import { McpSchema, Tool } from "effect/ai"
 import { McpToolkit } from "#kit"
-import { describeLimits } from "../../src/kit/internal/describeLimits.ts"
+import { describeLimits } from "../../src/kit/internal/presentation.ts"
 import { serve } from "./serve.ts"
 
 describe("a result that is no object", () => {

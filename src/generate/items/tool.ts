@@ -32,7 +32,7 @@ export interface ToolSource {
   readonly scopes?: ReadonlyArray<string> | undefined
   readonly toolsets?: ReadonlyArray<string> | undefined
   /** Lists the tool in few tokens. The project must have the openapi feature. */
-  readonly isCompact?: boolean | undefined
+  readonly listing?: "compact" | "compactWithoutFields" | undefined
   /** Its calls are tasks. The project must have the tasks feature. */
   readonly isTask?: boolean | undefined
   /** Its handler returns a stream. The project must have the streams feature. */
@@ -55,7 +55,7 @@ export const toolItem = (tool: ToolSource): Item => {
     usesToolkit ? { "#kit": ["McpToolkit"] } : {},
     tool.isTask ? { "#kit/tasks": ["McpTask"] } : {},
     tool.isStream ? { effect: ["Stream"], "#kit/streams": ["ToolStream"] } : {},
-    tool.isCompact ? { "#kit/openapi": ["compact"] } : {},
+    tool.listing ? { "#kit/openapi": [tool.listing] } : {},
     ...[parameters, success, tool].map((part) => part?.imports ?? {})
   )
   const declared = declarations.match(/(?<=^(?:export )?(?:const|class|function) )[\w$]+/gm) ?? []
@@ -73,7 +73,7 @@ export const toolItem = (tool: ToolSource): Item => {
   }).flatMap(([key, value]) =>
     value === undefined ? [] : `.annotate(${key}, ${printValue(value)})`
   )
-  if (tool.isCompact) annotations.push(".annotate(McpToolkit.Listing, compact)")
+  if (tool.listing) annotations.push(`.annotate(McpToolkit.Listing, ${tool.listing})`)
 
   const source = render("items/tool.ts.hbs", {
     imports: printImports(imports),

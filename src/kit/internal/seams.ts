@@ -36,6 +36,9 @@ export const APPS_CAPABILITY = { "io.modelcontextprotocol/ui": { mimeTypes: [VIE
 /** With `"full"` under this key of its `_meta`, `tools/list` gives what the search feature leaves out. */
 export const TOOL_LIST_KEY = "create-effect-mcp/tools"
 
+/** In the `_meta` of a tool whose listed schema says less than the one that checks its calls. */
+export const ABRIDGED_KEY = "create-effect-mcp/abridged"
+
 /** With `"whole"` under this key of its `_meta`, `tools/call` gives a long result without pages. */
 export const RESULT_KEY = "create-effect-mcp/result"
 

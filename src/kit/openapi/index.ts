@@ -5,6 +5,6 @@ export * as Body from "./Body.ts"
 /** Says how an API's credentials are read and sent. */
 export * as Credential from "./Credential.ts"
 export { Digits } from "./exactNumbers.ts"
-export { compact } from "./listing/compact.ts"
+export { compact, compactWithoutFields } from "./listing/compact.ts"
 /** Encodes a parameter of a request in another style than the default. */
 export * as Parameter from "./Parameter.ts"

@@ -7,7 +7,7 @@ import { FitResults, returnsContent, type ServedTool } from "../internal/present
 import { RESULT_KEY } from "../internal/seams.ts"
 import { InvalidSetting } from "../internal/settings.ts"
 import type * as Server from "../Server.ts"
-import type { ToolCall } from "../ToolCall.ts"
+import { Listing, type ToolCall } from "../ToolCall.ts"
 import { truncate } from "../ToolFailure.ts"
 import { undoClientQuirks } from "../ToolInputSchema.ts"
 import * as ToolJsonSchema from "../ToolJsonSchema.ts"
@@ -72,7 +72,7 @@ const make = Effect.gen(function* () {
 
     const describe = () => {
       const { inputSchema } = call
-      const key = fieldsKeyOf(call)
+      const key = !Context.get(tool.annotations, Listing).hidesFields && fieldsKeyOf(call)
       const properties = key && { ...record(inputSchema["properties"]), [key]: fieldsSchema }
       const described = served.describe(properties ? { ...inputSchema, properties } : inputSchema)
       if (described.outputSchema === undefined || limit === Infinity) return described

@@ -4,7 +4,7 @@ import type { JsonObject } from "../internal/json.ts"
 import { truncate } from "../ToolFailure.ts"
 
 export const FieldPaths = Schema.Array(Schema.String).annotate({
-  description: "Result paths to keep, like a.b"
+  description: "Result paths to keep"
 })
 
 /** Models also write `$.items[*].name` and `items[].name`, or several paths in one string. */

@@ -1,7 +1,7 @@
 /** Checks a served `tools/list` against the specification and the limits of real clients. */
 import { Predicate } from "effect"
-import { isDeeperThan, type JsonObject } from "../internal/json.ts"
-import { hasSearch } from "../internal/seams.ts"
+import { isDeeperThan, type JsonObject, record } from "../internal/json.ts"
+import { ABRIDGED_KEY, hasSearch } from "../internal/seams.ts"
 import { truncate } from "../ToolFailure.ts"
 import { type Finding, findingsOf, rules } from "./audit/findings.ts"
 import { checkInput, checkOutput, hasText } from "./audit/schemas.ts"
@@ -50,7 +50,8 @@ function* checkTool(tool: JsonObject, policy: Policy): Iterable<Finding> {
   } else if (description.length > (policy.maxDescription ?? 4096)) {
     yield finding("description-too-long", `The description has ${description.length} characters`)
   }
-  yield* checkInput(tool.inputSchema, policy.input ?? "closed")
+  const isAbridged = record(tool._meta)[ABRIDGED_KEY] === true
+  yield* checkInput(tool.inputSchema, policy.input ?? "closed", isAbridged)
   if (outputSchema !== undefined)
     yield* checkOutput(outputSchema, policy.objectRootedOutput ?? true)
   else if (policy.requireOutputSchema)

@@ -89,7 +89,7 @@ export const writeTools = Effect.fnUntraced(function* (
         hints: hintsOf(call.method),
         scopes: isReadOnly(call.method) ? readScopes : writeScopes,
         toolsets: toolsetNames(operation.tags),
-        isCompact: true,
+        listing: isReadOnly(call.method) && call.hasTinyReply ? "compactWithoutFields" : "compact",
         imports: mergeImports(
           { "#kit/openapi": request.names, [`../services/${apiName.kebab}.ts`]: [service] },
           importsOf(`../schemas/${apiName.kebab}`, parameters?.uses ?? [])

@@ -6,10 +6,11 @@ import * as fc from "fast-check"
 import { McpToolkit } from "#kit"
 import { compact, Digits } from "#kit/openapi"
 import { ToolSearch } from "#kit/search"
+import { McpToolAudit } from "#kit/testing"
 import { checkInput } from "../../../src/kit/testing/audit/schemas.ts"
 import { fold } from "../../../src/kit/openapi/listing/fold.ts"
 import { shorten } from "../../../src/kit/openapi/listing/shorten.ts"
-import { isEcho, withoutRepeat } from "../../../src/kit/openapi/listing/texts.ts"
+import { plainText, withoutEchoes, withoutRepeat } from "../../../src/kit/openapi/listing/texts.ts"
 import { serve } from "../serve.ts"
 
 const serving = (fields: Schema.Struct.Fields, extensions = {}) => {
@@ -23,7 +24,7 @@ const serving = (fields: Schema.Struct.Fields, extensions = {}) => {
 interface Listed {
   readonly description: string
   readonly required: ReadonlyArray<string>
-  readonly properties: Record<"body" | "zone" | "containers" | "p59", Listed>
+  readonly properties: Record<"body" | "old" | "page_id" | "zone" | "containers" | "p59", Listed>
   readonly items: Listed
 }
 
@@ -32,6 +33,8 @@ const listed = (fields: Schema.Struct.Fields) =>
     const [tool] = yield* (yield* serving(fields)).listTools
     return tool as unknown as { description: string; inputSchema: Listed }
   })
+
+const findingsOf = (tool: object) => McpToolAudit.check([tool]).map(({ id }) => id)
 
 const bytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value))
 
@@ -78,7 +81,6 @@ describe("a small schema", () => {
             type: "object",
             properties: { userName: { type: "string" } },
             required: ["userName"],
-            additionalProperties: false,
             description: "Who."
           },
           filter: { type: "string", examples: ["age gt 3"] }
@@ -98,17 +100,46 @@ describe("a small schema", () => {
         since: Schema.String.annotate({ description: "The first date.", format: "date" }),
         page_size: upTo50.annotate({ description: "The size of a page" }),
         page_id: Schema.String.annotate({ description: "The ID of the page" }),
+        row: Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 3 })),
+        draft: Schema.Boolean.annotate({ default: false }),
+        owner_id: Schema.String.annotate({ format: "uuid" }),
+        nonce: Schema.String.annotate({ format: "uuid" }),
         body: Schema.Struct({
           userId: Schema.String.annotate({ description: "Identifier for a user" })
         }).annotate({ description: "The request body." })
       })
-      expect(tool.description).toBe("Does the thing.\n(depth: 1 to 50, default 2; since: date)")
+      expect(tool.description).toBe(
+        "Does the thing.\n(depth: 1 to 50, default 2; since: date; page_size: 1 to 50; nonce: uuid)"
+      )
       expect(tool.inputSchema.properties).toMatchObject({
-        page_size: { description: "1 to 50", maximum: 50 },
-        page_id: { description: "The ID of the page" }
+        page_size: { maximum: 50 },
+        row: { enum: [1, 2, 3] },
+        draft: { default: false }
       })
-      expect(JSON.stringify(tool.inputSchema.properties.body)).not.toContain("description")
-      expect(checkInput(tool.inputSchema, "closed")).toEqual([])
+      const { body, page_id } = tool.inputSchema.properties
+      expect(JSON.stringify([body, page_id])).not.toContain("description")
+      expect(findingsOf(tool)).toEqual([])
+      expect(findingsOf({ ...tool, _meta: {} })).toEqual([
+        "input-open",
+        "parameter-description-missing"
+      ])
+    })
+  )
+
+  it.live("folds what is deprecated, and still checks it and every inner key", () =>
+    Effect.gen(function* () {
+      const old = Schema.Struct({ text: Schema.String }).annotate({
+        description: "Deprecated. It sets a text. Use `note` instead."
+      })
+      const fields = { old: Schema.optionalKey(old), note: Schema.Struct({ text: Schema.String }) }
+      expect((yield* listed(fields)).inputSchema.properties.old).toEqual({
+        type: "object",
+        description: "Deprecated. Use `note` instead."
+      })
+      const client = yield* serving(fields)
+      const { text } = yield* client.callTool("t", { old: {}, note: { text: "a", txet: "b" } })
+      expect(text).toContain("txet")
+      expect(text).toMatch(/The schema of old is: .*"required":\["text"\]/)
     })
   )
 })
@@ -122,11 +153,36 @@ it.each([
 })
 
 it.each([
-  ["The Acme API version", "Acme-Version", true],
-  ["The API key", "key", false],
-  ["The ID of the request", "id", false]
-])("knows whether %j only repeats %s", (description, key, expected) => {
-  expect(isEcho(description, key)).toBe(expected)
+  ["Acme-Version", "The Acme API version", ""],
+  ["order_id", "The ID of the order to ship. It must be paid.", "It must be paid."],
+  ["timeout", "The timeout (in seconds)", "in seconds"],
+  ["hook_url", "A hook URL that is called at the end", "is called at the end"],
+  ["limit", "The number of items to return. At most 50.", "At most 50."],
+  ["cursor", "If supplied, this returns the page after the cursor.", ""],
+  ["size", "Possible values are `s` or `m`. In EU sizes.", "In EU sizes."]
+])("shortens the description of %s", (key, description, kept) => {
+  const values = key === "size" && { enum: ["s", "m"] }
+  expect(withoutEchoes({ description, ...values }, key, "ship_order")).toBe(kept)
+})
+
+it.each([
+  ["key", "The API key"],
+  ["id", "The ID of the order"],
+  ["order", "The ID of the order"],
+  ["order_id", "The ID of the order or of its invoice"],
+  ["order_id", "The order ID to ship to."],
+  ["team", "The team that the order is shared with"],
+  ["cursor", "The next_cursor of the previous page."],
+  ["tags", "Finds the orders with any of these\ntags."],
+  ["size", "Allowed values for children are `s`."],
+  ["size", "Sizes. Of the size:\n\n`s` is small"]
+])("keeps what the description of %s adds", (key, description) => {
+  expect(withoutEchoes({ description, enum: ["s", "m"] }, key, "ship_order")).toBe(description)
+})
+
+it("drops a sentence that only points to a page", () => {
+  const text = "Use **one** of [these](a), as in **/*.ts. See [the guide](b) for more details."
+  expect(plainText(text)).toBe("Use one of these, as in **/*.ts.")
 })
 
 describe("a large schema", () => {
@@ -162,7 +218,7 @@ describe("a large schema", () => {
         description: expect.stringMatching(/^Requires image\. Optional: probe, setting0, .* more/)
       })
       expect(zone.description).toMatch(/^One of "Zone\/0", .* more\.$/)
-      expect(checkInput(inputSchema, "closed")).toEqual([])
+      expect(checkInput(inputSchema, "closed", true)).toEqual([])
     })
   )
 

@@ -7,6 +7,7 @@ import { TestClock } from "effect/testing"
 import { McpToolkit, ToolClient } from "#kit"
 import { McpHttp } from "#kit/http"
 import { HttpHarness } from "#kit/http/testing"
+import { compactWithoutFields } from "#kit/openapi"
 import { PageStore, Paging, readMore } from "#kit/paging"
 import { McpConnection, McpHarness } from "#kit/testing"
 import { APPS_CAPABILITY } from "../../../src/kit/internal/seams.ts"
@@ -217,6 +218,11 @@ it.live("offers fields on read tools that build their content, beside an API's o
     ])
     expect(yield* keysOf(own.annotate(Paging.Fields, false))).toEqual([])
     expect(yield* keysOf(own.annotate(Tool.Readonly, false))).toEqual([])
+
+    const tiny = own.annotate(McpToolkit.Listing, compactWithoutFields)
+    const client = yield* connect(tiny, reply({ a: 1, b: 2 }))
+    expect(yield* keysOf(tiny)).toEqual([])
+    expect((yield* client.callTool("tool", { fields: ["a"] })).structuredContent).toEqual({ a: 1 })
   })
 )
 

@@ -1,13 +1,14 @@
-import { Array as Arr, Record, Struct } from "effect"
+import { Array as Arr, Context } from "effect"
 import { Tool } from "effect/ai"
-import { limitsOf } from "../../internal/describeLimits.ts"
 import { list, type Node, record } from "../../internal/json.ts"
+import { describeLimits } from "../../internal/presentation.ts"
 import type { Listing } from "../../ToolCall.ts"
 import { formatPath, membersAt, type Path } from "../../ToolInputSchema.ts"
+import { withDeprecatedFolded, withoutRepeats } from "./fields.ts"
 import { fold } from "./fold.ts"
 import { shorten } from "./shorten.ts"
 import { bytesOf } from "./subschemas.ts"
-import { isEcho, plainText, withoutRepeat } from "./texts.ts"
+import { plainText, withoutRepeat } from "./texts.ts"
 
 /** Codex removes every description from a schema of 5,000 bytes. Paging adds a parameter later. */
 const MAX_BYTES = 4800
@@ -22,26 +23,29 @@ const FOLDED = "The schema is abridged. A refused call shows the part that it go
 const fit = (short: Node): Node =>
   bytesOf(short) <= MAX_BYTES ? short : fold(short, MAX_BYTES, ENOUGH_BYTES)
 
-/**
- * A parameter whose description repeats its name gets its limits there, which the tool's description
- * then need not give. If it has none, only a body can go without: `verify` wants the others described.
- */
-const withoutEcho = (parameter: Node, key: string): Node => {
-  if (!isEcho(parameter["description"], key)) return parameter
-  const limits = limitsOf(parameter).join(", ")
-  if (limits !== "") return { ...parameter, description: limits }
-  const isBody = key === "body" && ("properties" in parameter || "items" in parameter)
-  return isBody ? Struct.omit(parameter, ["description"]) : parameter
+/** What the tool is called. A parameter such as `Acme-Version` gives the name of the API too. */
+const subjectOf = (tool: Tool.Any, inputSchema: Node): string =>
+  [
+    tool.name,
+    Context.getOrUndefined(tool.annotations, Tool.Title) ?? "",
+    ...Object.keys(record(inputSchema["properties"])).map(
+      (key) => /^(?:X-)?(\w+)-Version$/i.exec(key)?.[1] ?? ""
+    )
+  ]
+    .join(" ")
+    .replace(/create/i, "create new")
+
+/** The whole schema in its short form, and that form without its deprecated parts. */
+const shortInput = (tool: Tool.Any, inputSchema: Node) => {
+  const whole = withoutRepeats(shorten(inputSchema), subjectOf(tool, inputSchema))
+  return { whole, current: withDeprecatedFolded(whole) }
 }
 
-const shortInput = (inputSchema: Node): Node => {
-  const short = shorten(inputSchema)
-  if (!("properties" in short)) return short
-  const properties = Record.map(record(short["properties"]), (it, key) =>
-    withoutEcho(record(it), key)
-  )
-  return { ...short, properties }
-}
+/** A model copies an id, takes the API's version and page size as they come, and expects a flag to be off. */
+const isWorthSaying = (limit: string, path: string): boolean =>
+  !(limit === "uuid" && /(^|[^a-z])ids?(\[\])?$|Ids?(\[\])?$/.test(path)) &&
+  !(limit.startsWith("default") && /(-version|page_?size|per_?page)$/i.test(path)) &&
+  !/^(default false|at most \d{3,} items)$/.test(limit)
 
 /** The keys and values that some alternatives spell out. */
 const spelt = (nodes: ReadonlyArray<Node>): ReadonlyArray<unknown> =>
@@ -68,18 +72,18 @@ const hiddenAt = (path: Path, input: unknown, whole: Node, listed: Node): Path |
  */
 export const compact: Listing = {
   list: (tool, inputSchema) => {
-    const short = shortInput(inputSchema)
-    const listed = fit(short)
+    const { current } = shortInput(tool, inputSchema)
+    const listed = fit(current)
     const lines = [
       withoutRepeat(tool.name, plainText(Tool.getDescription(tool) ?? "")),
-      listed === short ? "" : FOLDED
+      listed === current ? "" : FOLDED
     ]
-    return { description: lines.filter(Boolean).join("\n") || undefined, inputSchema: listed }
+    const text = lines.filter(Boolean).join("\n") || undefined
+    return { description: text && describeLimits(text, listed, isWorthSaying), inputSchema: listed }
   },
-  explain: (inputSchema, input, paths) => {
-    const whole = shortInput(inputSchema)
-    const listed = fit(whole)
-    if (listed === whole) return []
+  explain: (tool, inputSchema, input, paths) => {
+    const { current, whole } = shortInput(tool, inputSchema)
+    const listed = fit(current)
     const places = paths.flatMap((path) => {
       const place = hiddenAt(path, input, whole, listed)
       return place ? [place] : []
@@ -101,3 +105,9 @@ export const compact: Listing = {
     })
   }
 }
+
+/**
+ * As `compact`, for a tool whose result is always tiny. It still takes paging's `fields`, but the
+ * list does not offer it.
+ */
+export const compactWithoutFields: Listing = { ...compact, hidesFields: true }

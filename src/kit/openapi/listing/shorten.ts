@@ -1,9 +1,9 @@
 /** Says what a JSON Schema says in fewer tokens. The result accepts every value that the original does. */
-import { Array as Arr, Equal, Predicate, Record, Struct } from "effect"
-import { isStorageLimit } from "../../internal/describeLimits.ts"
+import { Array as Arr, Equal, Predicate, Struct } from "effect"
 import { list, type Node, record, refPath, typeOf } from "../../internal/json.ts"
+import { isStorageLimit } from "../../internal/presentation.ts"
 import { mapSubschemas } from "./subschemas.ts"
-import { isEcho, plainText } from "./texts.ts"
+import { plainText } from "./texts.ts"
 
 const typesOf = (node: Node): ReadonlyArray<unknown> => [node["type"] ?? []].flat()
 
@@ -94,13 +94,20 @@ const isTelling = (example: unknown, node: Node): boolean =>
   !/^[\p{L}\d]*(@[\w.]+)?$/u.test(example) &&
   !["description", "enum", "format"].some((key) => key in node)
 
-const withoutEcho = (field: unknown, key: string): unknown =>
-  Predicate.hasProperty(field, "description") && isEcho(field.description, key)
-    ? Struct.omit(field, ["description"])
-    : field
-
 /** How Effect writes that a struct takes other keys too. */
 const OPEN = [{ type: "object", additionalProperties: {} }]
+
+/** So few whole numbers are as short in an `enum`, which Codex keeps, as between two bounds. */
+const MAX_SPELT = 3
+
+const withFewNumbersSpelt = (node: Node): Node => {
+  const { maximum, minimum, ...rest } = node
+  const count = Number(maximum) - Number(minimum) + 1
+  const isPlain = node["type"] === "integer" && !("enum" in node) && Number.isInteger(minimum)
+  return isPlain && count >= 1 && count <= MAX_SPELT
+    ? { ...rest, enum: Arr.range(Number(minimum), Number(maximum)) }
+    : node
+}
 
 const withoutPadding = (node: Record<string, unknown>, isBranch: boolean): Node => {
   const { allOf, description, examples, title } = node
@@ -112,9 +119,9 @@ const withoutPadding = (node: Record<string, unknown>, isBranch: boolean): Node 
   if (Predicate.isString(description)) node["description"] = plainText(description)
   if (/base64/.test(String(description)) && node["contentEncoding"] === "base64")
     delete node["contentEncoding"]
-  // The fields of an object without a description are all that explains it.
-  if (description !== undefined && "properties" in node)
-    node["properties"] = Record.map(record(node["properties"]), withoutEcho)
+  // A model keeps to the keys that are listed, and a refusal names any other.
+  if (node["additionalProperties"] === false && Object.keys(record(node["properties"])).length > 0)
+    delete node["additionalProperties"]
   // Only a listed value needs its title, which is the name of a code such as 4.
   if (title !== undefined && !(isBranch && "enum" in node)) {
     delete node["title"]
@@ -153,14 +160,18 @@ export const shorten = (schema: Node, root: Node = schema): Node => {
   const visit = (given: Node, isBranch = false): Node => {
     const isUnion = "anyOf" in given || "oneOf" in given
     const own = mapSubschemas(given, (each) => visit(each, isUnion))
-    const node = withoutPadding(own, isBranch)
+    const node = withFewNumbersSpelt(withoutPadding(own, isBranch))
     const { $ref } = node
     const target = Predicate.isString($ref) && inline($ref)
     if (target) return { ...target, ...Struct.omit(node, ["$ref"]) }
     return isUnion ? joinUnion(node) : node
   }
 
-  const result = visit(Struct.omit(schema, ["$defs"]))
+  // Clients and `verify` look whether the root is closed.
+  const result = {
+    ...visit(Struct.omit(schema, ["$defs"])),
+    ...(schema["additionalProperties"] === false && { additionalProperties: false })
+  }
   if (kept.size === 0) return result
   return { ...result, $defs: Object.fromEntries([...kept].map((name) => [name, short.get(name)])) }
 }

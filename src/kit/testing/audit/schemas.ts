@@ -209,9 +209,11 @@ const faultyHeaders = (all: ReadonlyArray<Subschema>): ReadonlyArray<string> => 
   return annotated.filter((each, index) => !isSound(each, index)).map(({ path }) => path)
 }
 
+/** An abridged schema leaves out needless descriptions, and that its inner objects are closed. */
 export const checkInput = (
   input: unknown,
-  expected: "closed" | "open" | "any"
+  expected: "closed" | "open" | "any",
+  isAbridged = false
 ): ReadonlyArray<Finding> => {
   if (!Predicate.isObject(input) || input.type !== "object") {
     return [finding("input-root-not-object", `inputSchema ${rootOf(input)}`)]
@@ -259,7 +261,7 @@ export const checkInput = (
     ...listing(
       "input-open",
       "Unknown keys are allowed",
-      expected === "closed" ? where(isOpen) : []
+      expected === "closed" ? where((it) => isOpen(it) && !(isAbridged && it.keyword !== "")) : []
     ),
     ...listing(
       "input-closed",
@@ -276,7 +278,8 @@ export const checkInput = (
       "No description",
       // The name `body` says all that a description of a request's body would.
       parameters(
-        (name, schema) => !isExplained(schema, input) && !(name === "body" && isStructured(schema))
+        (name, schema) =>
+          !isAbridged && !isExplained(schema, input) && !(name === "body" && isStructured(schema))
       )
     ),
     ...(bytes > maxSchemaBytes
