@@ -1,6 +1,17 @@
 import { Context, Data, Effect, Result, Schema } from "effect"
 import type { McpServer } from "effect/ai"
 
+/** The claims in which issuers and applications name a tenant. */
+const TENANT_CLAIMS = [
+  "tenant",
+  "tenant_id",
+  "tenantId",
+  "tid",
+  "org_id",
+  "orgId",
+  "organization_id"
+]
+
 /**
  * Who is calling. There is no default, so a surface that forgets to provide it grants nothing.
  *
@@ -18,6 +29,25 @@ export class Caller extends Context.Service<
 >()("kit/Caller") {
   /** Whoever started the process. They could run any of its code, so they hold every scope. */
   static readonly local: Caller["Service"] = { id: "local", scopes: "all" }
+
+  /** The caller's tenant, if a claim such as `tenant`, `tid` or `org_id` names one. */
+  static tenantOf({ claims }: Caller["Service"]): unknown {
+    return TENANT_CLAIMS.map((name) => claims?.[name]).find((it) => it != null)
+  }
+
+  /**
+   * What to store as the owner of a caller's data. An id is unique only for one issuer and tenant,
+   * so this holds all three. For a caller with neither, it is the id.
+   *
+   * @example
+   * const owner = Caller.ownerOf(yield* Caller)
+   */
+  static ownerOf(caller: Caller["Service"]): string {
+    const { claims, id } = caller
+    const [issuer, tenant] = [claims?.["iss"], Caller.tenantOf(caller)]
+    const isPlain = issuer === undefined && tenant === undefined && !id.startsWith("[")
+    return isPlain ? id : JSON.stringify([issuer, tenant, id])
+  }
 
   /** What a caller who lacks one of `needed` is told. */
   static requirement(subject: unknown, needed: ReadonlyArray<string>): string {

@@ -112,13 +112,18 @@ describe("add-table", () => {
   it("sets hints, toolset and scopes, refuses what it cannot write, and keeps the migration", async () => {
     const root = await makeProject()
     const add = (...args: Array<string>) => change(root, "add-table", ...args)
-    await succeed(add("note", "--column", "body", "--read-scope", "r", "--write-scope", "w"))
+    await succeed(
+      add("note", "--owned", "--column", "body", "--read-scope", "r", "--write-scope", "w")
+    )
 
     expect(readText(root, "src/tools/delete-note.ts")).toMatch(
       /Destructive, true.*Scopes, \["w"\].*Toolsets, \["notes"\]/s
     )
     expect(readText(root, "src/tools/get-note.ts")).toMatch(/Readonly, true.*Scopes, \["r"\]/s)
     expect(readText(root, "src/resources/note.ts")).toContain('scopes: ["r"]')
+    expect(readText(root, "src/services/notes.ts")).toMatch(
+      /Caller.ownerOf.*Repository.privateEvents/s
+    )
 
     await succeed(change(root, "remove", "table", "notes"))
     const before = readTree(root)

@@ -55,6 +55,8 @@ const templateData = (model: TableModel, options: TableOptions) => {
   const searchedFields = searched(model).map(({ field }) => field)
   const base = `db://${names.many.kebab}`
   const label = searched(model).find((it) => /^(title|name)$/i.test(it.field) && !it.isNullable)
+  // The column of an existing table already holds the application's own ids.
+  const ownerValue = model.isExisting ? "caller.id" : "Caller.ownerOf(caller)"
   return {
     canWrite,
     tools: names.tools,
@@ -67,7 +69,8 @@ const templateData = (model: TableModel, options: TableOptions) => {
     service: names.service.pascal,
     serviceFile: names.service.kebab,
     resource: freeName(names.one.camel, "Resource", ["firstPage"]),
-    within: owner && `Caller.useSync((caller) => ({ ${Codegen.propertyKey(owner)}: caller.id }))`,
+    within:
+      owner && `Caller.useSync((caller) => ({ ${Codegen.propertyKey(owner)}: ${ownerValue} }))`,
     usesTable: canWrite && from("newId", "createdAt", "updatedAt").length > 0,
     stampsNew: stamps.length > 0,
     created: [

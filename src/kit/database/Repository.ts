@@ -1,6 +1,7 @@
 /** The statements behind a table's repository. Every value is bound, and every name is quoted. */
-import { Array as Arr, Effect, Option, Predicate, Record, Schema } from "effect"
+import { Array as Arr, Effect, Layer, Option, Predicate, Record, Schema } from "effect"
 import { Statement } from "effect/sql"
+import { HasOwnedData } from "../internal/Access.ts"
 import { ToolRefusal } from "../ToolFailure.ts"
 import { asPostgres, Database } from "./SqlDatabase.ts"
 import type { Column, Table } from "./Table.ts"
@@ -18,12 +19,18 @@ export interface Options<Key, R> {
    * Confines every statement to the rows whose columns have these values, and gives them to new rows.
    *
    * @example
-   * within: Caller.useSync((caller) => ({ owner: caller.id }))
+   * within: Caller.useSync((caller) => ({ owner: Caller.ownerOf(caller) }))
    */
   readonly within?: Effect.Effect<Readonly<Record<string, string | number>>, never, R>
   /** What `get`, `update` and `delete` fail with. A row outside `within` counts as missing. */
   readonly whenMissing?: (key: Key) => ToolRefusal
 }
+
+/**
+ * Merge it into the layer of a repository that has `within`. An event that a call publishes then
+ * reaches only that call's caller, unless it has a `to` or is declared with `broadcast`.
+ */
+export const privateEvents: Layer.Layer<never> = Layer.succeed(HasOwnedData, true)
 
 /** One page of rows. `nextCursor` leads to the next page, and the last page has none. */
 export interface Page<Row> {

@@ -24,7 +24,11 @@ export interface Catalog {
   readonly find: (name: string) => Effect.Effect<Served, EventsError>
 }
 
-export const itemOf = (event: McpEvent.McpEvent): Access.Item => ({ ...event, kind: "event" })
+export const itemOf = (event: McpEvent.McpEvent): Access.Item => ({
+  ...event,
+  kind: "event",
+  event: event.name
+})
 
 export const notFound = (name: string): EventsError =>
   EventsError.of("NotFound", `There is no event "${truncate(name)}".`, { kind: "event" })

@@ -2,7 +2,7 @@ import { Effect, MutableRef, Number as Num, type Scope, type Stream } from "effe
 import * as Access from "../internal/Access.ts"
 import { Serverless } from "../internal/seams.ts"
 import { Caller } from "../Policy.ts"
-import type { Catalog } from "./Catalog.ts"
+import { type Catalog, notFound } from "./Catalog.ts"
 import { EventHub, type WebhookMethods } from "./EventHub.ts"
 import { EventsError } from "./EventsError.ts"
 import * as Feed from "./Feed.ts"
@@ -59,19 +59,15 @@ export const make = Effect.fnUntraced(function* (
   const webhooks = Effect.sync(() => MutableRef.get(hub.webhooks))
 
   return {
-    list: Effect.zipWith(
-      webhooks,
-      Effect.filter(offered, ({ item }) => access.sees(item)),
-      ({ areOffered }, visible) => ({
-        events: visible.map(({ event, inputSchema, payloadSchema }) => ({
-          name: event.name,
-          description: event.description,
-          delivery: areOffered ? ["poll", "push", "webhook"] : ["poll", "push"],
-          inputSchema,
-          payloadSchema
-        }))
-      })
-    ),
+    list: Effect.zipWith(webhooks, access.list(offered), ({ areOffered }, visible) => ({
+      events: visible.map(({ event, inputSchema, payloadSchema }) => ({
+        name: event.name,
+        description: event.description,
+        delivery: areOffered ? ["poll", "push", "webhook"] : ["poll", "push"],
+        inputSchema,
+        payloadSchema
+      }))
+    })),
 
     poll: Effect.fnUntraced(function* (params) {
       const feed = yield* open(params)
@@ -84,7 +80,7 @@ export const make = Effect.fnUntraced(function* (
     stream: Effect.fnUntraced(function* (params) {
       const caller = yield* Caller
       const feed = yield* open(params)
-      yield* countStream(hub.openStreams, caller.id)
+      yield* countStream(hub.openStreams, Caller.ownerOf(caller))
       yield* feed.hold
       const heartbeatMs = Num.clamp(
         params.heartbeatMs ?? HEARTBEAT_MILLIS.default,
@@ -96,4 +92,26 @@ export const make = Effect.fnUntraced(function* (
     subscribe: (params) => Effect.flatMap(webhooks, ({ subscribe }) => subscribe(params)),
     unsubscribe: (params) => Effect.flatMap(webhooks, ({ unsubscribe }) => unsubscribe(params))
   }
+})
+
+/** The methods inside Effect's middleware. REST and RPC run that around their operations instead. */
+export const behindMiddleware = Effect.fnUntraced(function* (
+  catalog: Catalog
+): Effect.fn.Return<EventMethods, never, EventHub> {
+  const access = yield* Access.current
+  const methods = yield* make(catalog)
+  const enter =
+    <Params extends { readonly name: string }, A, R>(
+      method: (params: Params) => Effect.Effect<A, EventsError, R>
+    ) =>
+    (params: Params) =>
+      Effect.flatMap(catalog.find(params.name), ({ item }) =>
+        Effect.mapError(access.enter(item, params, method(params)), (error) => {
+          if (error instanceof EventsError) return error
+          if (error instanceof Access.Unknown) return notFound(item.name)
+          return EventsError.forbidden(error.message)
+        })
+      )
+  const { poll, stream, subscribe } = methods
+  return { ...methods, poll: enter(poll), stream: enter(stream), subscribe: enter(subscribe) }
 })

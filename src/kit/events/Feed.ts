@@ -7,6 +7,7 @@ import { notFound, type Served } from "./Catalog.ts"
 import { EventHub } from "./EventHub.ts"
 import { EventsError } from "./EventsError.ts"
 import type { BadRow, Entry } from "./Reader.ts"
+import { receives } from "./recipient.ts"
 import * as Upstreams from "./Upstreams.ts"
 import type { PollParams } from "./Wire.ts"
 
@@ -139,7 +140,7 @@ const make = Effect.fnUntraced(function* (
     if (entry.to !== undefined && entry.to === upstream.gapMark) {
       return { cause: Cause.empty, cursor: cursorOf(entry), to: entry.to }
     }
-    if (entry.to !== undefined && entry.to !== caller.id) return undefined
+    if (entry.to !== undefined && !receives(caller, entry.to)) return undefined
     if ("cause" in entry || event.filter === undefined) return entry
     try {
       return event.filter(entry.payload as never, parameters, caller) ? entry : undefined

@@ -16,6 +16,7 @@ import type { BeforeHook, Caller, Rules } from "../Policy.ts"
 import { EventHub } from "./EventHub.ts"
 import type { Retention } from "./EventLog.ts"
 import type { BadRow, Entry, Reader } from "./Reader.ts"
+import { recipientOf } from "./recipient.ts"
 import { watchOver } from "./watch/watchOver.ts"
 import type { Occurrence } from "./Wire.ts"
 
@@ -51,7 +52,7 @@ export interface Options<
    */
   readonly authorize?: Rules<Parameters["Type"], never, R>["authorize"]
   /**
-   * Whether one subscriber receives one occurrence. Without it, every subscriber does. It sees a
+   * Whether one subscriber receives one occurrence. Without it, none is left out. It sees a
    * copy of the payload as it was published, which has the fields of the schema and no others.
    */
   readonly filter?: (
@@ -107,7 +108,7 @@ export interface Details {
   readonly id?: string | undefined
   /** When it happened. Default: now. */
   readonly timestamp?: DateTime.DateTime | undefined
-  /** The id of the only caller who may receive it. */
+  /** The only caller who may receive it: their id, or what `Caller.ownerOf` gave for them. */
   readonly to?: string | undefined
 }
 
@@ -187,6 +188,11 @@ export const make = <
      * and 100,000 and 256 MiB in a database.
      */
     readonly retention?: Partial<Retention>
+    /**
+     * In a server with an owned table, what a call publishes without `to` reaches only that call's
+     * caller. Set this for an event that every subscriber may receive.
+     */
+    readonly broadcast?: boolean
   }
 ): McpEvent<Parameters, Payload, R | BeforeHook<RVisible | HookServices<Opened, RHook>>> & {
   /**
@@ -203,7 +209,8 @@ export const make = <
   return {
     ...event,
     publish: Effect.fnUntraced(function* (payload, details = {}) {
-      const { entryAt, json, typed } = yield* Effect.orDie(prepare(payload, details))
+      const to = yield* recipientOf(details.to, options.broadcast === true)
+      const { entryAt, json, typed } = yield* Effect.orDie(prepare(payload, { ...details, to }))
       const bytes = Buffer.byteLength(json)
       if (bytes > MAX_PAYLOAD_BYTES) {
         const message = `The payload of ${name} has ${bytes} bytes; the limit is ${MAX_PAYLOAD_BYTES}.`

@@ -1,7 +1,8 @@
 /** Adds the Events extension to Effect's adapter for revision 2026-07-28. */
-import { Effect, Predicate, type Schema, Stream } from "effect"
+import { Effect, Layer, Predicate, type Schema, Stream } from "effect"
 import type { McpProtocol } from "effect/ai"
 import * as Methods from "../extension/Methods.ts"
+import * as Access from "../internal/Access.ts"
 import { EVENTS_EXTENSION } from "../internal/seams.ts"
 import type * as Surface from "../Surface.ts"
 import * as Catalog from "./Catalog.ts"
@@ -68,7 +69,7 @@ const adapt = (
     extension: EVENTS_EXTENSION,
     methods: METHODS,
     handlers: (connection) =>
-      Effect.map(EventMethods.make(catalog), (it) => handlersOf(it, connection))
+      Effect.map(EventMethods.behindMiddleware(catalog), (it) => handlersOf(it, connection))
   }),
   serverNotificationRpcs: {
     requests: new Map([
@@ -87,6 +88,11 @@ const REACH = {
     "Published events stay in this SQLite database, so only the processes that open its file get them. For replicas, set DATABASE_URL to PostgreSQL"
 }
 
+const register = ({ all }: Catalog.Catalog) =>
+  Effect.map(Access.current, ({ registered }) => {
+    for (const { item } of all) registered.set(`event ${item.name}`, item)
+  })
+
 const logReach = EventHub.use(({ reach }) =>
   reach === "network" ? Effect.void : Effect.logInfo(REACH[reach])
 )
@@ -101,7 +107,10 @@ export const extension = <Events extends McpEvent.Index>(
   const catalog = Catalog.make(events)
   return {
     check: Catalog.check(catalog),
-    layer: Upstreams.layer(Object.values(events)),
+    layer: Layer.merge(
+      Upstreams.layer(Object.values(events)),
+      Layer.effectDiscard(register(catalog))
+    ),
     whenListening: Object.values(events).some(({ source }) => !source) ? logReach : Effect.void,
     operations: () => EventOperations.all(events),
     adapt: (protocol) =>

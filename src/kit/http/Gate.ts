@@ -70,7 +70,7 @@ const make = Effect.fnUntraced(function* ({ rateLimitStore, scopes, settings, st
   const consume = yield* rateLimit(settings.rateLimit, rateLimitStore)
 
   const keyOf = (caller: Caller["Service"], request: Request): string =>
-    isAuthOff ? addressKey(request) : `caller ${caller.id}`
+    isAuthOff ? addressKey(request) : `caller ${Caller.ownerOf(caller)}`
 
   const limiting = () => {
     const readBody = bodyReader(maxBodySize)

@@ -58,6 +58,8 @@ export const noSuch = (noun: string, name: string, known: ReadonlyArray<string>)
 
 export interface Item extends Rules, Choosable {
   readonly kind: Call["kind"]
+  /** The name of the event that it is, or that it is an operation of. */
+  readonly event?: string
 }
 
 /** There is no such tool for this caller. */
@@ -261,3 +263,8 @@ export const scopesMeta = (
   scopes: ReadonlyArray<string>
 ): { readonly [SCOPES_META_KEY]: ReadonlyArray<string> } | undefined =>
   item.scopes === undefined && scopes.length === 0 ? undefined : { [SCOPES_META_KEY]: scopes }
+
+/** True in a server that confines some of its data to callers. Its events are then private too. */
+export const HasOwnedData = Context.Reference<boolean>("kit/Access/HasOwnedData", {
+  defaultValue: () => false
+})

@@ -73,9 +73,64 @@ const toFailure = (name: string, { _tag, code, message }: Rejection): ToolCall.F
 }
 
 /**
- * Applies the extensions' middleware and visibility to the other surfaces too. Effect runs them
- * only around what is registered, so each tool gets a stand-in on a server that nobody connects to.
+ * Effect runs middleware only around what is registered, so each item of a kind gets a stand-in
+ * tool on a server that nobody connects to.
  */
+const withStandIns = Effect.fnUntraced(function* (
+  access: Access.Access["Service"],
+  extensions: Context.Context<never>,
+  kind: "tool" | "event",
+  items: ReadonlyArray<Access.Item>
+): Effect.fn.Return<Access.Access["Service"], never, McpServer.McpServer | Scope.Scope> {
+  const standIns = yield* McpServer.McpServer.make
+  const { core, globalMiddleware } = stateOf(standIns)
+  globalMiddleware.push(...stateOf(yield* McpServer.McpServer).globalMiddleware)
+  const done = new McpSchema.CallToolResult({ content: [] })
+  for (const { name } of items) {
+    yield* standIns.addTool({
+      tool: new McpSchema.Tool({ name, inputSchema: { type: "object" } }),
+      annotations: Context.empty(),
+      services: extensions,
+      handle: () => Effect.as(Effect.flatten(InnerCall), done) as Effect.Effect<typeof done>
+    })
+  }
+  const targetOf = (item: Access.Item) =>
+    kind === "event" ? item.event : item.kind === "tool" ? item.name : undefined
+
+  const around = Effect.fnUntraced(function* <A, E, R>(
+    item: Access.Item,
+    name: string,
+    input: unknown,
+    call: Effect.Effect<A, E, R>
+  ) {
+    let outcome!: Exit.Exit<A, E>
+    const inner = Effect.map(Effect.exit(call), (exit) => (outcome = exit))
+    const args = kind === "tool" ? input : (record(input)["arguments"] ?? {})
+    yield* core.tools.call({ name, arguments: args }, yield* currentInvocation).pipe(
+      Effect.provideService(InnerCall, inner as Effect.Effect<unknown>),
+      Effect.mapError((rejection) => toFailure(item.name, rejection) as E)
+    )
+    return yield* outcome
+  })
+  return {
+    ...access,
+    enter: (item, input, call) => {
+      const target = targetOf(item)
+      return access.enter(item, input, target ? around(item, target, input, call) : call)
+    },
+    list: Effect.fnUntraced(function* (entries) {
+      if (!entries.some(({ item }) => targetOf(item))) return yield* access.list(entries)
+      const listed = yield* Effect.orElseSucceed(
+        core.tools.list(yield* currentInvocation),
+        () => []
+      )
+      const passing = new Set([undefined, ...listed.map(({ name }) => name)])
+      return yield* access.list(entries.filter(({ item }) => passing.has(targetOf(item))))
+    })
+  }
+})
+
+/** Applies the extensions' middleware and visibility to events, and to the other surfaces' tools. */
 export const withMiddleware = Effect.fnUntraced(function* (
   access: Access.Access["Service"],
   extensions: Context.Context<never>,
@@ -84,48 +139,9 @@ export const withMiddleware = Effect.fnUntraced(function* (
   const { globalMiddleware } = stateOf(yield* McpServer.McpServer)
   const hasLocal = [...extensions.mapUnsafe.keys()].some(isMiddlewareKey)
   if (!hasLocal && globalMiddleware.length === 0) return access
-
-  const standIns = yield* McpServer.McpServer.make
-  const { core, globalMiddleware: copies } = stateOf(standIns)
-  copies.push(...globalMiddleware)
-  const done = new McpSchema.CallToolResult({ content: [] })
-  for (const { name } of tools) {
-    yield* standIns.addTool({
-      tool: new McpSchema.Tool({ name, inputSchema: { type: "object" } }),
-      annotations: Context.empty(),
-      services: extensions,
-      handle: () => Effect.as(Effect.flatten(InnerCall), done) as Effect.Effect<typeof done>
-    })
-  }
-
-  const around = Effect.fnUntraced(function* <A, E, R>(
-    name: string,
-    input: unknown,
-    call: Effect.Effect<A, E, R>
-  ) {
-    let outcome!: Exit.Exit<A, E>
-    const inner = Effect.map(Effect.exit(call), (exit) => (outcome = exit))
-    yield* core.tools.call({ name, arguments: input }, yield* currentInvocation).pipe(
-      Effect.provideService(InnerCall, inner as Effect.Effect<unknown>),
-      Effect.mapError((rejection) => toFailure(name, rejection) as E)
-    )
-    return yield* outcome
-  })
-  return {
-    ...access,
-    enter: (item, input, call) =>
-      access.enter(item, input, item.kind === "tool" ? around(item.name, input, call) : call),
-    list: Effect.fnUntraced(function* (entries) {
-      const listed = yield* Effect.orElseSucceed(
-        core.tools.list(yield* currentInvocation),
-        () => []
-      )
-      const names = new Set(listed.map(({ name }) => name))
-      return yield* access.list(
-        entries.filter(({ item }) => item.kind !== "tool" || names.has(item.name))
-      )
-    })
-  }
+  const events = [...access.registered.values()].filter(({ kind }) => kind === "event")
+  const forTools = yield* withStandIns(access, extensions, "tool", tools)
+  return yield* withStandIns(forTools, extensions, "event", events)
 })
 
 /** Set while a resource is read only to learn whether the caller may. Its content is not run. */

@@ -251,7 +251,12 @@ const onError = (error: unknown): Effect.Effect<Node, unknown> => {
 export const inRounds = (sealer: Sealer["Service"], method: string, handler: Handler): Handler => {
   const bindingOf = ({ arguments: args = {}, name, uri }: Node) =>
     Effect.flatMap(Effect.serviceOption(Caller), (caller) =>
-      digestOf([Option.getOrUndefined(caller)?.id, method, name ?? uri, args])
+      digestOf([
+        Option.getOrUndefined(Option.map(caller, Caller.ownerOf)),
+        method,
+        name ?? uri,
+        args
+      ])
     )
 
   const seal = Effect.fnUntraced(function* (params: Node, result: Node, earlier?: State) {

@@ -56,7 +56,7 @@ const keep = Effect.fnUntraced(
   function* (pages: ReadonlyArray<Page>, { store }: Options) {
     const id = crypto.randomUUID().replaceAll("-", "").slice(-16)
     const texts = pages.map((page) => JSON.stringify(page))
-    yield* store.put({ owner: (yield* Caller).id, id }, texts)
+    yield* store.put({ owner: Caller.ownerOf(yield* Caller), id }, texts)
     return id
   },
   (keeping, _, { describe }) =>

@@ -79,7 +79,7 @@ export const readMore = McpToolkit.handler(
   Effect.fnUntraced(function* ({ cursor, fields }) {
     const caller = yield* Caller
     const { id, number } = parseCursor(cursor) ?? (yield* gone())
-    const key = { owner: caller.id, id }
+    const key = { owner: Caller.ownerOf(caller), id }
     const page = yield* read(key, number)
     if (!Caller.holds(caller, page.scopes)) {
       return yield* forbid(Caller.requirement("This result", page.scopes), page.scopes)

@@ -4,6 +4,7 @@ import { SecureRandom } from "effect/crypto"
 import { SqlClient, type SqlError, type Statement } from "effect/sql"
 import type { DatabaseError } from "../database/DatabaseError.ts"
 import * as Migration from "../database/Migration.ts"
+import { Caller } from "../Policy.ts"
 import type { Settings } from "./settings.ts"
 import type { Call, Task } from "./Task.ts"
 
@@ -92,7 +93,7 @@ export const make = Effect.fnUntraced(function* (
   const insert = (tool: string, call: Call) =>
     one(() => {
       const now = Date.now()
-      const owner = call.caller.id
+      const owner = Caller.ownerOf(call.caller)
       return sql`
         INSERT INTO mcp_tasks (id, server, caller_id, tool, request, created_at, updated_at, expires_at)
         SELECT ${SecureRandom.randomHexUnsafe(16)}, ${server}, ${owner}, ${tool},

@@ -183,7 +183,8 @@ export const make = Effect.fnUntraced(function* (
     }),
     read: Effect.fnUntraced(function* (id) {
       const task = yield* store.get(id).pipe(Effect.catch(scrub))
-      if (task?.call.caller.id !== (yield* Caller).id) return yield* notFound(id)
+      const owner = Caller.ownerOf(yield* Caller)
+      if (!task || Caller.ownerOf(task.call.caller) !== owner) return yield* notFound(id)
       // The rules of a tool that is gone cannot be asked, so its result stays hidden.
       if (!tasks.handlers.has(task.tool)) return { ...task, outcome: goneTool(task) }
       const policy = reads.get(task.tool)?.run(task.call.input) ?? notFound(id)

@@ -44,7 +44,7 @@ const decodeEcho = Schema.decodeUnknownOption(
 
 /** Asks a callback whether it wants deliveries. */
 export type Verify = (
-  callerId: string,
+  owner: string,
   post: Omit<Post, "messageId" | "body">
 ) => Effect.Effect<void, EventsError>
 
@@ -52,13 +52,13 @@ export const makeVerify = (send: Send): Verify => {
   const failures = new Map<string, number>()
   let windowEnd = 0
 
-  return Effect.fnUntraced(function* (callerId, post) {
+  return Effect.fnUntraced(function* (owner, post) {
     const now = yield* Clock.currentTimeMillis
     if (now >= windowEnd) {
       failures.clear()
       windowEnd = now + WINDOW_MILLIS
     }
-    const key = `${new URL(post.url).hostname} ${callerId}`
+    const key = `${new URL(post.url).hostname} ${owner}`
     if ((failures.get(key) ?? 0) >= MAX_FAILURES) {
       const data = { limit: "verification", max: MAX_FAILURES, retryAfterMs: windowEnd - now }
       const message = "Too many callbacks on this host failed verification. Try again in a minute."

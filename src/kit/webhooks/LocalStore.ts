@@ -1,5 +1,6 @@
 import { Clock, Effect, type Scope } from "effect"
 import { KeyValueStore } from "effect/persistence"
+import { Caller } from "../Policy.ts"
 import * as Registry from "./Registry.ts"
 import { loadAll, type Subscription } from "./Subscription.ts"
 import type { Deliverer, Store } from "./WebhookStore.ts"
@@ -36,10 +37,10 @@ export const open = Effect.fnUntraced(function* (
 
   return {
     get: (id) => Effect.sync(() => registry.lives.get(id)),
-    urlsOf: (callerId) =>
+    urlsOf: (owner) =>
       Effect.sync(() =>
         [...registry.lives.values()].flatMap(({ subscription: { caller, url } }) =>
-          caller.id === callerId ? [url] : []
+          Caller.ownerOf(caller) === owner ? [url] : []
         )
       ),
     exclusively: (_, change) => registry.exclusively(change),

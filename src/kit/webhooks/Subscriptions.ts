@@ -90,20 +90,28 @@ export const make = Effect.fnUntraced(function* <E, R>(
     const caller = yield* Caller
     const url = yield* Callback.parseUrl(params.delivery.url, exemptOrigins)
     const key = { name: params.name, arguments: params.arguments ?? {}, url }
-    return { caller, key, id: idOf(caller.id, key) }
+    const owner = Caller.ownerOf(caller)
+    // Ids outlast releases, and the first release made them without the tenant.
+    const plainId = idOf(caller.id, key)
+    const holder = (yield* store.get(plainId))?.subscription.caller
+    const isPlain = holder
+      ? Caller.ownerOf(holder) === owner
+      : Caller.tenantOf(caller) === undefined
+    const ownId = idOf(`owner ${owner}`, key)
+    return { caller, owner, key, id: isPlain && !(yield* store.get(ownId)) ? plainId : ownId }
   })
 
   /** The subscription, if this is a refresh. A new one needs room. */
-  const find = Effect.fnUntraced(function* (callerId: string, id: string) {
+  const find = Effect.fnUntraced(function* (owner: string, id: string) {
     const existing = yield* store.get(id)
-    if (existing || (yield* store.urlsOf(callerId)).length < maxPerCaller) return existing
+    if (existing || (yield* store.urlsOf(owner)).length < maxPerCaller) return existing
     const message = `A caller may hold ${maxPerCaller} subscriptions.`
     const data = { limit: "subscriptions", max: maxPerCaller }
     return yield* EventsError.of("ResourceExhausted", message, data)
   })
 
   const subscribe: WebhookMethods["subscribe"] = Effect.fnUntraced(function* (params) {
-    const { caller, id, key } = yield* identify(params)
+    const { caller, id, key, owner } = yield* identify(params)
     const { secret } = params.delivery
     if (!Signature.isSecret(secret)) {
       const message = "delivery.secret must be whsec_ followed by 24 to 64 bytes in base64."
@@ -112,17 +120,17 @@ export const make = Effect.fnUntraced(function* <E, R>(
     const feed = yield* open(caller, params)
     // Before the challenge, so that what happens during it is delivered. A refresh reads nothing,
     // so it works while the source is down.
-    const reached = (yield* find(caller.id, id))?.subscription.cursor
+    const reached = (yield* find(owner, id))?.subscription.cursor
     // The lease lasts until delivery holds the event's hook.
     if (reached === undefined) yield* feed.lease
     const start =
       reached === undefined ? yield* feed.read(params) : { from: reached, truncated: false }
-    if (!(yield* store.urlsOf(caller.id)).includes(key.url)) {
-      yield* verify(caller.id, { url: key.url, subscriptionId: id, secrets: [secret] })
+    if (!(yield* store.urlsOf(owner)).includes(key.url)) {
+      yield* verify(owner, { url: key.url, subscriptionId: id, secrets: [secret] })
     }
 
     const upsert = Effect.gen(function* () {
-      const live = yield* find(caller.id, id)
+      const live = yield* find(owner, id)
       const now = yield* Clock.currentTimeMillis
       const old = live?.subscription
       const previous =
@@ -156,18 +164,18 @@ export const make = Effect.fnUntraced(function* <E, R>(
         ...(deliveryStatus && { deliveryStatus })
       }
     })
-    return yield* store.exclusively(caller.id, upsert)
+    return yield* store.exclusively(owner, upsert)
   }, scrubbed)
 
   const unsubscribe: WebhookMethods["unsubscribe"] = Effect.fnUntraced(function* (params) {
-    const { caller, id } = yield* identify(params)
+    const { id, owner } = yield* identify(params)
     const missing = EventsError.of("NotFound", "There is no such subscription.", {
       kind: "subscription"
     })
     const remove = Effect.gen(function* () {
       yield* (yield* store.get(id)) ? store.remove(id) : missing
     })
-    yield* store.exclusively(caller.id, remove)
+    yield* store.exclusively(owner, remove)
   }, scrubbed)
 
   return { subscribe, unsubscribe }

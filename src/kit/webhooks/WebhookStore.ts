@@ -17,10 +17,10 @@ export interface Store {
     id: string
   ) => Stored<{ readonly subscription: Subscription; readonly status: DeliveryStatus } | undefined>
   /** The URL of each subscription of this caller. */
-  readonly urlsOf: (callerId: string) => Stored<ReadonlyArray<string>>
+  readonly urlsOf: (owner: string) => Stored<ReadonlyArray<string>>
   /** Runs a change to a caller's subscriptions alone, and whole. `put` and `remove` belong inside. */
   readonly exclusively: <A, E>(
-    callerId: string,
+    owner: string,
     change: Effect.Effect<A, E>
   ) => Effect.Effect<A, E | StoreError>
   /** Starts a subscription or, if it exists, refreshes it where it has reached. */

@@ -29,8 +29,6 @@ interface Control {
 const byScope = (way: Way) => way.surface !== "stdio"
 const tools = (way: Way) => way.kind === "tool"
 const byUrl = (way: Way) => tools(way) && ["http", "rest", "rpc"].includes(way.surface)
-// Effect knows nothing of events.
-const byEffect = (way: Way) => way.kind !== "event"
 
 const controls: Record<string, Control> = {
   scopes: { setup: { rules: { scopes: ["secret"] } }, guest: "refused", covers: byScope },
@@ -88,21 +86,18 @@ const controls: Record<string, Control> = {
     covers: tools,
     stopsAll: true
   },
-  "Effect's middleware": { setup: { layer: adminsOnly.layer }, guest: "refused", covers: byEffect },
+  "Effect's middleware": { setup: { layer: adminsOnly.layer }, guest: "refused" },
   "Effect's global middleware": {
     setup: { layer: adminsOnly.layerGlobal },
-    guest: "refused",
-    covers: byEffect
+    guest: "refused"
   },
   "Effect's visibility, before a missing scope": {
     setup: { layer: adminsSee.layer, toolScopes: ["secret"] },
-    guest: "unknown",
-    covers: byEffect
+    guest: "unknown"
   },
   "Effect's global visibility": {
     setup: { layer: adminsSee.layerGlobal },
-    guest: "unknown",
-    covers: byEffect
+    guest: "unknown"
   }
 }
 

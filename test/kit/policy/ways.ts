@@ -1,5 +1,5 @@
 /** A server with one item of each kind, and every way to reach each of them. */
-import { ConfigProvider, Effect, Layer, Logger, Schema, type Scope } from "effect"
+import { ConfigProvider, Effect, Layer, Logger, Schema, type Scope, Stream } from "effect"
 import { Tool } from "effect/ai"
 import {
   Caller,
@@ -19,6 +19,10 @@ import { Rest } from "#kit/rest"
 import { RpcTools } from "#kit/rpc"
 import { type McpConnection, McpHarness } from "#kit/testing"
 import { McpHttpClient } from "#kit/testing/http"
+import { Webhooks } from "#kit/webhooks"
+import { WebhookOperations } from "#kit/webhooks/operations"
+import { FakeCallback } from "#kit/webhooks/testing"
+import * as Catalog from "../../../src/kit/events/Catalog.ts"
 import { serverOf } from "../serve.ts"
 
 export interface Setup {
@@ -119,12 +123,14 @@ const makeServer = (
     })
   )
   return {
+    events,
     notify: (uri: string) => notify(uri),
     server: serverOf({
       ...items,
       services: { EventHub },
       extensions: {
         events: McpEvents.extension(events),
+        webhooks: WebhookOperations.extension(events),
         notifier: { layer: notifier },
         own: layer ? { layer } : {}
       },
@@ -138,6 +144,11 @@ type Reply = Effect.Effect<unknown, unknown, Scope.Scope>
 type Attempt = readonly [way: Way, reply: Reply, granted?: string]
 type Notify = (uri: string) => Effect.Effect<void>
 
+const delivery = {
+  mode: "webhook",
+  url: "https://hooks.example.com/a",
+  secret: `whsec_${"A".repeat(32)}`
+}
 const list = { isList: true }
 const silent = { isSilent: true }
 const only = (name: string) =>
@@ -161,6 +172,16 @@ const updatesOf = Effect.fnUntraced(function* (
   yield* Effect.forEach(uris, notify)
   yield* client.awaitMessage("the last update", ({ params }) => params?.["uri"] === uris[1])
   return (yield* client.sentSoFar).some(({ params }) => params?.["uri"] === uri) ? SECRET : ""
+})
+
+/** The notification that a stream has begun, or else its refusal. */
+const firstFrameOf = Effect.fnUntraced(function* (client: McpConnection.McpConnection) {
+  const { id } = yield* client.startRequest("events/stream", { name: "ping" })
+  const { error, method } = yield* client.awaitMessage(
+    "the stream's start",
+    (it) => (it.id ?? Object(it.params?.["_meta"])["io.modelcontextprotocol/subscriptionId"]) === id
+  )
+  return error ?? method
 })
 
 const overMcp = (
@@ -194,8 +215,13 @@ const overMcp = (
   ])
   const events: Array<Attempt> = [
     [way("event", "events/list", list), only("ping")(client.listAll("events/list", "events"))],
-    [way("event", "events/poll"), client.request("events/poll", { name: "ping" }), "nextPollMs"]
+    [way("event", "events/poll"), client.request("events/poll", { name: "ping" }), "nextPollMs"],
+    [way("event", "events/stream"), firstFrameOf(client), "events/active"]
   ]
+  if (surface === "http") {
+    const subscribe = client.request("events/subscribe", { name: "ping", delivery })
+    events.push([way("event", "events/subscribe"), subscribe, "refreshBefore"])
+  }
   return [...core, ...updates, ...(client.protocol === "2026-07-28" ? events : [])]
 }
 
@@ -215,8 +241,8 @@ const overRoutes = (
       }
       return `${response.status} ${await response.text()}`
     })
-  const rpc = (tag: string) =>
-    send("/rpc", JSON.stringify({ _tag: "Request", id: "1", tag, payload: {}, headers: [] }))
+  const rpc = (tag: string, payload = {}) =>
+    send("/rpc", JSON.stringify({ _tag: "Request", id: "1", tag, payload, headers: [] }))
   const mentions = (word: string) =>
     Effect.map((text: string) => (text.includes(word) ? SECRET : ""))
   const way = (surface: "rest" | "rpc", kind: Way["kind"], name: string, more?: Partial<Way>) => ({
@@ -231,21 +257,42 @@ const overRoutes = (
     [way("rest", "tool", "a broken body", list), send("/api/tools/target", "{"), "not valid JSON"],
     [way("rest", "tool", "a tool's document", list), mentions("target")(send("/openapi.json"))],
     [way("rest", "event", "an event's document", list), mentions("ping/")(send("/openapi.json"))],
+    [way("rest", "tool", "a tool in /docs", list), mentions("tools/target")(send("/docs"))],
+    [way("rest", "event", "an event in /docs", list), mentions("events/ping/")(send("/docs"))],
     [way("rest", "event", "the events", list), mentions("ping")(send("/api/events/list", "{}"))],
     [way("rest", "event", "a poll"), send("/api/events/ping/poll", "{}"), "nextPollMs"],
     [way("rest", "event", "a stream"), send("/api/events/ping/stream", "{}"), "streaming"],
+    [
+      way("rest", "event", "a webhook"),
+      send("/api/events/ping/subscribe", JSON.stringify({ delivery })),
+      "refreshBefore"
+    ],
+    [way("rpc", "event", "a webhook"), rpc("events/ping/subscribe", { delivery }), "refreshBefore"],
     [way("rpc", "tool", "a tool"), rpc("target")],
     [way("rpc", "event", "a poll"), rpc("events/ping/poll"), "nextPollMs"]
   ]
 }
 
-const inProcess = (server: Server.Server, caller: Caller["Service"]): Array<Attempt> => {
+const inProcess = (
+  { events, server }: ReturnType<typeof makeServer>,
+  caller: Caller["Service"]
+): Array<Attempt> => {
+  const { ping } = Object(events)
   const as = Effect.provideService(Caller, caller)
   const cli = (...words: Array<string>) => as(CliHarness.run(server, words))
   const call = Effect.flatMap(ToolClient.make(server), ({ target }) =>
     target ? as(target()) : Effect.fail(ToolCall.Unknown.named("target"))
   )
+  // An unknown cursor gives a gap at once.
+  const watch = Effect.flatMap(ToolClient.make({ ...server, tools: {} }), (client) =>
+    as(Stream.runHead(client.watch(ping, {}, { cursor: "unknown" })))
+  )
   return [
+    [
+      { name: "a watch", kind: "event", surface: "process" },
+      ping ? watch : Catalog.notFound("ping"),
+      "Gap"
+    ],
     [{ name: "a command", kind: "tool", surface: "cli" }, cli("target")],
     [{ name: "help", kind: "tool", surface: "cli", ...list }, cli("--help")],
     [{ name: "a command's help", kind: "tool", surface: "cli", ...list }, cli("target", "--help")],
@@ -265,14 +312,15 @@ const attemptAll = Effect.fnUntraced(
       const client = yield* McpHarness.make(server, { protocol })
       attempts.push(...overMcp("stdio", client, notify).map((it) => ["guest", it] as const))
     }
-    const { notify, server } = makeServer(setup, bare)
-    const routes = { rest: Rest.routes(), rpc: RpcTools.routes() }
+    const { events, notify, server } = makeServer(setup, bare)
+    const webhooks = Webhooks.routes(events, (yield* FakeCallback.make()).options)
+    const routes = { rest: Rest.routes(), rpc: RpcTools.routes(), webhooks }
     const http = yield* HttpHarness.make({ server, routes }, { env })
     for (const who of ["admin", "guest"] as const) {
       const token = http.signIn(callers[who])
       const mine = [
         ...overRoutes(http, token, query),
-        ...inProcess(makeServer(setup, bare).server, callers[who])
+        ...inProcess(makeServer(setup, bare), callers[who])
       ]
       for (const protocol of PROTOCOLS) {
         const connect = McpHttpClient.connect(`${http.url}/mcp${query}`, {

@@ -13,7 +13,7 @@ import { watch, type WatchOptions } from "./Watch.ts"
 
 /** The caller is the `Caller` around the watch, or else the client's. */
 const inProcess = (event: McpEvent, services: Context.Context<never>): Connection => {
-  const methods = EventMethods.make(Catalog.make({ event }))
+  const methods = EventMethods.behindMiddleware(Catalog.make({ event }))
   const asClient = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
     effect.pipe(
       Effect.provideService(CurrentSurface, "process"),

@@ -129,7 +129,7 @@ export const withSessions = (
 
   const open = Effect.fnUntraced(function* (params: Node) {
     const request = yield* HttpServerRequest.HttpServerRequest
-    const { id: owner } = yield* Caller
+    const owner = Caller.ownerOf(yield* Caller)
     if ((yield* request.arrayBuffer).byteLength > MAX_INITIALIZE_LENGTH) {
       return problem(413, "An initialize request may be 64 KiB at most.")
     }
@@ -203,7 +203,7 @@ export const withSessions = (
     const { headers, method } = yield* HttpServerRequest.HttpServerRequest
     const id = headers[SESSION_HEADER]
     if (id === undefined) return yield* mcp
-    const { id: owner } = yield* Caller
+    const owner = Caller.ownerOf(yield* Caller)
     const session = sessions.get(owner, id) ?? (yield* takeUp(owner, id))
     if (!(session instanceof Session)) return session
 

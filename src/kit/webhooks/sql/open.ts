@@ -22,15 +22,15 @@ const makeStore = (sql: SqlClient.SqlClient, changes: Changes["Service"]): Store
         SELECT * FROM mcp_webhooks WHERE id = ${id} AND expires_at > ${yield* now}`
       return row && fromRow(row)
     }),
-    urlsOf: Effect.fnUntraced(function* (callerId) {
+    urlsOf: Effect.fnUntraced(function* (owner) {
       const rows = yield* sql<{ url: string }>`
-        SELECT url FROM mcp_webhooks WHERE caller = ${callerId} AND expires_at > ${yield* now}`
+        SELECT url FROM mcp_webhooks WHERE caller = ${owner} AND expires_at > ${yield* now}`
       return rows.map(({ url }) => url)
     }),
-    exclusively: (callerId, change) => {
+    exclusively: (owner, change) => {
       // A transaction on SQLite runs alone anyway.
       const lock = sql.onDialectOrElse({
-        pg: () => sql`SELECT pg_advisory_xact_lock(${CALLER_LOCKS}, hashtext(${callerId}))::text`,
+        pg: () => sql`SELECT pg_advisory_xact_lock(${CALLER_LOCKS}, hashtext(${owner}))::text`,
         orElse: () => Effect.void
       })
       return sql.withTransaction(Effect.andThen(lock, change))

@@ -3,6 +3,7 @@ import { Option, Schema } from "effect"
 import { SecureRandom } from "effect/crypto"
 import * as Migration from "../../database/Migration.ts"
 import { DeliveryStatus } from "../../events/Wire.ts"
+import { Caller } from "../../Policy.ts"
 import { UNTRIED } from "../Delivery.ts"
 import { Subscription } from "../Subscription.ts"
 
@@ -48,7 +49,7 @@ export const toRow = (subscription: Subscription, savedAt: number) => {
   return {
     id,
     part: partOf(id),
-    caller: caller.id,
+    caller: Caller.ownerOf(caller),
     url,
     subscription: JSON.stringify(subscription),
     expires_at: Math.ceil(expiresAt),
