@@ -1,8 +1,8 @@
 /**
- * A rolldown plugin that shortens every start after the first. It turns Effect's share of a bundle
+ * A rolldown plugin that shortens every start after the first. It turns Effect and the kit's core
  * into a script, which `requireCached` loads already compiled. Your own code stays ES modules.
  */
-import { basename } from "node:path"
+import { basename, dirname, resolve } from "node:path"
 import {
   build,
   type CodeSplittingGroup,
@@ -27,16 +27,15 @@ const requireCached = (url: URL, imports: Readonly<Record<string, unknown>>): un
   const cacheFile = `${folder}/${url.pathname.replace(/\W/g, "_").slice(-150)}`
   const source = fs.readFileSync(url)
 
-  // V8 would run damaged code, and the code of any other source of the same length.
-  const checksum = (code: Buffer): Buffer => {
-    const { crc32 } = process.getBuiltinModule("node:zlib")
-    return Buffer.from(Uint32Array.of(crc32(source), crc32(code)).buffer)
-  }
+  // V8 would run damaged code, and the code of any other source of the same length. Comparing copies
+  // takes a tenth of the time that Node needs to load a module with a checksum.
   const read = (): Buffer | undefined => {
     try {
       const stored = fs.readFileSync(cacheFile)
-      const code = stored.subarray(8)
-      return checksum(code).equals(stored.subarray(0, 8)) ? code : undefined
+      const middle = (stored.length + source.length) >> 1
+      const code = stored.subarray(source.length, middle)
+      const isSound = source.equals(stored.subarray(0, source.length))
+      return isSound && code.equals(stored.subarray(middle)) ? code : undefined
     } catch {
       return undefined
     }
@@ -52,7 +51,7 @@ const requireCached = (url: URL, imports: Readonly<Record<string, unknown>>): un
     isSaved = true
     const code = script.createCachedData()
     try {
-      fs.writeFileSync(cacheFile, Buffer.concat([checksum(code), code]))
+      fs.writeFileSync(cacheFile, Buffer.concat([source, code, code]))
     } catch {
       // A full or read-only disk costs the next start some time, and nothing else.
     }
@@ -61,18 +60,33 @@ const requireCached = (url: URL, imports: Readonly<Record<string, unknown>>): un
   setTimeout(save, 2000).unref()
   process.once("exit", (code) => code === 0 && save())
 
+  // Effect would take a trial stack trace as it loads, for which V8 indexes every line of the script.
+  const { stackTraceLimit } = Error
   const exports = {}
-  script.runInThisContext()(exports, (id: string) => imports[id])
+  try {
+    Reflect.set(Error, "stackTraceLimit", 0)
+    script.runInThisContext()(exports, (id: string) => imports[id])
+  } finally {
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit)
+  }
   return exports
 }
 
 const CHUNK = "effect"
 
+const EFFECT = /node_modules[\\/]effect[\\/]/
+
 const effectChunk: CodeSplittingGroup = {
   debugName: CHUNK,
-  test: /node_modules[\\/]effect[\\/]/,
-  // What Effect itself loads on demand, such as the Swagger page, stays apart.
-  name: (id, modules) => (modules.getModuleInfo(id)?.importers.length ? CHUNK : null)
+  test: /node_modules[\\/]effect[\\/]|[\\/]kit[\\/]/,
+  name(id, modules) {
+    const { importedIds = [], importers = [] } = modules.getModuleInfo(id) ?? {}
+    // What Effect itself loads on demand, such as the Swagger page, stays apart.
+    if (EFFECT.test(id)) return importers.length > 0 ? CHUNK : null
+    // So does what the guard runs before Effect.
+    const isCore = [resolve("kit"), resolve("kit/internal")].includes(dirname(id))
+    return isCore && importedIds.some((imported) => EFFECT.test(imported)) ? CHUNK : null
+  }
 }
 
 const toCommonJs = async (
@@ -107,6 +121,11 @@ const facade = ({ exports, imports }: OutputChunk, file: string): string => {
   ].join("\n")
 }
 
+/** Effect's MCP schemas ask hundreds of times for the optional form of the same few schemas. */
+const OPTIONAL = /^export const optional = (?=schema => Schema\.optionalKey)/m
+const OPTIONAL_ONCE =
+  "const made = new WeakMap(); export const optional = (it) => made.get(it) ?? made.set(it, newOptional(it)).get(it); const newOptional = "
+
 export const warmStart = (): Plugin => {
   let minify: OutputOptions["minify"]
   return {
@@ -119,6 +138,10 @@ export const warmStart = (): Plugin => {
         ...options,
         codeSplitting: { ...own, groups: [effectChunk, ...(own?.groups ?? [])] }
       }
+    },
+    transform: {
+      filter: { id: /[\\/]effect[\\/]dist[\\/]ai[\\/].*[Mm]cpSchema/, code: OPTIONAL },
+      handler: (code) => ({ code: code.replace(OPTIONAL, OPTIONAL_ONCE), map: null })
     },
     async renderChunk(code, { fileName, name }) {
       // With `[hash]` in chunkFileNames, no name is known yet.

@@ -1,5 +1,5 @@
 import { redactor } from "../internal/secrets.ts"
-import { enablePrivateCompileCache, hookSource } from "./loading.ts"
+import { enablePrivateCompileCache, hookSource, mapStackTraces } from "./loading.ts"
 
 // An `import` of a built-in module also loads all that it exports lazily, which slows the start.
 const { inspect } = process.getBuiltinModule("node:util")
@@ -78,7 +78,7 @@ export const run = async ({ injectCrash, label, load, policy }: Options): Promis
   redactStderr()
   enablePrivateCompileCache()
   if (import.meta.url.endsWith(".ts")) hookSource()
-  else process.setSourceMapsEnabled(true)
+  else mapStackTraces()
 
   crashIfAsked("load")
   const markConnected = (): void => {

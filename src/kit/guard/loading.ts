@@ -3,7 +3,8 @@ import { REDACTED_SETTINGS } from "../internal/secrets.ts"
 
 const fs = process.getBuiltinModule("node:fs")
 const { dirname, join, resolve } = process.getBuiltinModule("node:path")
-const { enableCompileCache, registerHooks } = process.getBuiltinModule("node:module")
+const { fileURLToPath } = process.getBuiltinModule("node:url")
+const { enableCompileCache, registerHooks, SourceMap } = process.getBuiltinModule("node:module")
 
 const MAX_AGE_MILLIS = 30 * 24 * 60 * 60 * 1000
 /** A file in each program's folder, which holds the path of the program. */
@@ -68,6 +69,39 @@ export const enablePrivateCompileCache = (): void => {
   }
 }
 
+/**
+ * Makes stack traces name source files. Node's own support reads every map as its file loads, which
+ * takes longer than the rest of a large server's start. This reads one when a trace first needs it.
+ */
+export const mapStackTraces = (): void => {
+  const format = Error.prepareStackTrace
+  if (process.sourceMapsEnabled || !format) return
+  const startedAt = Date.now()
+  const maps = new Map<string, InstanceType<typeof SourceMap> | undefined>()
+  const read = (url: string) => {
+    try {
+      const file = new URL(`${url}.map`)
+      // A later build's map would give wrong lines.
+      if (fs.statSync(file).mtimeMs > startedAt) return undefined
+      return new SourceMap(JSON.parse(fs.readFileSync(file, "utf8")))
+    } catch {
+      return undefined
+    }
+  }
+  const show = (frame: NodeJS.CallSite): string => {
+    const url = frame.getFileName() ?? ""
+    const [line, column] = [frame.getLineNumber() ?? 1, frame.getColumnNumber() ?? 1]
+    if (!maps.has(url)) maps.set(url, /^file:.*\.m?js$/.test(url) ? read(url) : undefined)
+    const entry = maps.get(url)?.findEntry(line - 1, column - 1)
+    if (!entry || !("originalSource" in entry) || !entry.originalSource) return String(frame)
+    const file = resolve(dirname(fileURLToPath(url)), entry.originalSource)
+    const origin = `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`
+    return String(frame).replace(`${url}:${line}:${column}`, () => origin)
+  }
+  Error.prepareStackTrace = (error, frames) =>
+    [format(error, []), ...frames.map(show)].join("\n    at ")
+}
+
 const SPECIFIER = /^(text|bytes):(.+)$/s
 
 /** The settings that a module reads with `Config.Redacted("NAME")`. */
@@ -79,7 +113,6 @@ export const redactedNamesIn = (code: string): ReadonlyArray<string> =>
  * `bytes:` imports, and lists the settings whose values are masked in logs.
  */
 export const hookSource = (): void => {
-  const { fileURLToPath } = process.getBuiltinModule("node:url")
   registerHooks?.({
     resolve(specifier, context, next) {
       const [, form, path] = SPECIFIER.exec(specifier) ?? []
