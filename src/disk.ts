@@ -1,13 +1,23 @@
 import { Effect, type Scope } from "effect"
-import { existsSync, mkdtempSync, readFileSync } from "node:fs"
+import { existsSync, mkdtempSync, readFileSync, statSync } from "node:fs"
 import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { dirname, join, relative, sep } from "node:path"
 import { tryFiles } from "./tryFiles.ts"
 import type { UserError } from "./UserError.ts"
 
 export const readIfExists = (file: string): Buffer | undefined =>
   existsSync(file) ? readFileSync(file) : undefined
+
+/** The text of a file under `root`, or `undefined` where there is no file. */
+export const textIn = (root: string, path: string): string | undefined =>
+  statSync(join(root, path), { throwIfNoEntry: false })?.isFile()
+    ? readFileSync(join(root, path), "utf8")
+    : undefined
+
+/** The way from one folder to another, with forward slashes on every system. */
+export const pathFrom = (from: string, to: string): string =>
+  relative(from, to).replaceAll(sep, "/")
 
 /** A folder and each one above it, nearest first. */
 export const foldersUpFrom = (folder: string): ReadonlyArray<string> =>

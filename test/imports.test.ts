@@ -40,7 +40,7 @@ const shown = (found: ReadonlyArray<Import>) => found.map(({ from, to }) => `${f
 /** From the bottom up. A folder imports only the rows before its own, so there is no cycle. */
 const LAYERS = [
   ["kit", "UserError.ts", "Steps.ts", "printable.ts"],
-  ["tryFiles.ts"],
+  ["tryFiles.ts", "listen.ts"],
   ["disk.ts"],
   ["plan", "schema"],
   ["project"],

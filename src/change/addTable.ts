@@ -1,5 +1,6 @@
 /** Works out the files of a table, with the database feature if the project lacks it. */
 import { Effect, type JsonSchema, RegExp as Regex } from "effect"
+import { textIn } from "../disk.ts"
 import type { FeatureProposal } from "../generate/feature.ts"
 import { database } from "../generate/features/database.ts"
 import { type Item, planItems, requireUnused } from "../generate/items/Item.ts"
@@ -11,7 +12,7 @@ import { tableItems, type TableOptions } from "../generate/table/items.ts"
 import { isGiven, parseTableName, type TableModel } from "../generate/table/model.ts"
 import { createIndexes, createTable } from "../generate/table/statements.ts"
 import type { Project } from "../project/Project.ts"
-import { type ExistingItem, nameKey, readIfPresent, readItems } from "../project/source/items.ts"
+import { type ExistingItem, nameKey, readItems } from "../project/source/items.ts"
 import { withoutComments } from "../project/source/sourceText.ts"
 import { UserError } from "../UserError.ts"
 import { proposeFeatures } from "./addFeatures.ts"
@@ -40,7 +41,7 @@ const creatorOf = (root: string, migrations: ReadonlyArray<ExistingItem>, table:
   const last = migrations
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((migration) => {
-      const source = withoutComments(readIfPresent(root, migration.file) ?? "")
+      const source = withoutComments(textIn(root, migration.file) ?? "")
       return [...source.matchAll(statement)].map(([, kind = ""]) => ({ migration, kind }))
     })
     .at(-1)

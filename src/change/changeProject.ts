@@ -53,7 +53,7 @@ export const changeProject = Effect.fnUntraced(function* <P extends Proposal, R>
     )
     if (plan.some(writesSource)) {
       // Imported here because it loads every feature.
-      const { requireCurrentKit } = yield* Effect.promise(() => import("./gate.ts"))
+      const { requireCurrentKit } = yield* Effect.promise(() => import("./kitVersion.ts"))
       yield* requireCurrentKit(manifest)
     }
     const text = printManifest(manifest)

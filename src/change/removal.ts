@@ -1,6 +1,7 @@
 /** Works out what removing an item deletes, and what stands in its way. */
 import { Array as Arr, Effect } from "effect"
 import { posix } from "node:path"
+import { textIn } from "../disk.ts"
 import { itemPaths } from "../generate/items/Item.ts"
 import { examplePath, tableNames } from "../generate/table/model.ts"
 import * as Plan from "../plan/Plan.ts"
@@ -9,7 +10,7 @@ import { listed, UserError } from "../UserError.ts"
 import { codeFiles, importsOf, usesExport } from "../project/source/importers.ts"
 import { removeExports, withoutExports } from "../project/source/indexFile.ts"
 import { indexPath, type ItemKind, testPath } from "../project/source/itemKinds.ts"
-import { type ExistingItem, findItem, readIfPresent, readItems } from "../project/source/items.ts"
+import { type ExistingItem, findItem, readItems } from "../project/source/items.ts"
 import { ASSETS, skillFiles, unsharedViewFiles } from "../project/source/ownedFiles.ts"
 import { type Project, stateOf } from "../project/Project.ts"
 import { stringLiterals } from "../project/source/sourceText.ts"
@@ -40,7 +41,7 @@ const partsOfTable = Effect.fnUntraced(function* (root: string, table: ExistingI
     ...(yield* named("resource", [one.snake])),
     ...(yield* named("tool", Object.values(tools)))
   ].filter(({ file }) =>
-    importsOf(root, file, readIfPresent(root, file) ?? "").some((imported) =>
+    importsOf(root, file, textIn(root, file) ?? "").some((imported) =>
       [table.file, itemPaths("service", service.snake).source].includes(imported)
     )
   )
@@ -59,12 +60,12 @@ const survey = (project: Project, item: ExistingItem, parts: ReadonlyArray<Exist
   const others = codeFiles(root)
     .filter((path) => !own.includes(path))
     .map((path) => {
-      const whole = readIfPresent(root, path) ?? ""
+      const whole = textIn(root, path) ?? ""
       const specifiers = specifiersIn(path, all)
       const text = specifiers.length > 0 ? withoutExports(whole, specifiers) : whole
       return { path, text, imports: importsOf(root, path, text) }
     })
-  const assets = importsOf(root, item.file, readIfPresent(root, item.file) ?? "").filter(
+  const assets = importsOf(root, item.file, textIn(root, item.file) ?? "").filter(
     (path) =>
       path.startsWith(`${ASSETS}/`) &&
       path in manifest.generated &&

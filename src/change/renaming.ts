@@ -2,22 +2,17 @@
 import { Effect } from "effect"
 import { readFileSync } from "node:fs"
 import { join, posix } from "node:path"
+import { textIn } from "../disk.ts"
 import { requireOwnName } from "../generate/feature.ts"
 import { requireUnused } from "../generate/items/Item.ts"
-import { freeName, parseName, spell } from "../generate/items/names.ts"
+import { dottedName, freeName, parseName, spell } from "../generate/items/names.ts"
 import * as Plan from "../plan/Plan.ts"
 import { type Project, stateOf } from "../project/Project.ts"
 import { declaredItems } from "../project/source/declarations.ts"
 import { withSkillName } from "../project/source/frontmatter.ts"
 import { codeFiles } from "../project/source/importers.ts"
 import { indexPath, ITEM_KINDS, type ItemKind, testPath } from "../project/source/itemKinds.ts"
-import {
-  type ExistingItem,
-  findItem,
-  readIfPresent,
-  readItems,
-  resolveImport
-} from "../project/source/items.ts"
+import { type ExistingItem, findItem, readItems, resolveImport } from "../project/source/items.ts"
 import { mentionsOf } from "../project/source/mentions.ts"
 import { skillFiles, skillFolder, viewFiles, VIEWS } from "../project/source/ownedFiles.ts"
 import {
@@ -57,11 +52,7 @@ const stemOf = (path: string): string => posix.parse(path).name
 const renamed = (item: ExistingItem, typed: string, source: string, isAlone: boolean) => {
   const { exportName, file, kind } = item
   const { camel, kebab, pascal, snake } = spell(typed)
-  const dotted = typed
-    .split(".")
-    .map((part) => spell(part).snake)
-    .filter(Boolean)
-    .join(".")
+  const dotted = dottedName(typed)
   const served = { snake, kebab, dotted, permanent: item.name }[ITEM_KINDS[kind].names ?? "snake"]
   const isClass = /^[A-Z]/.test(exportName ?? "")
   const wanted = isClass ? pascal : camel
@@ -163,7 +154,7 @@ const rewriteFiles = (root: string, before: ExistingItem, after: ExistingItem) =
   return [...paths]
     .filter((path) => !ofSkill.includes(path))
     .flatMap((path): ReadonlyArray<Rewritten> => {
-      const from = readIfPresent(root, path) ?? ""
+      const from = textIn(root, path) ?? ""
       const isOwn = [before.file, testPath(before.file)].includes(path)
       const words = [stemOf(before.file), exports.from, before.name]
       if (!moved.has(path) && !words.some((word) => from.includes(word))) return []
@@ -205,7 +196,7 @@ export const planRenaming = Effect.fnUntraced(function* (
 
   yield* parseName(kind, to)
   const others = items.filter((other) => other !== before)
-  const source = yield* tryFiles(`read ${root}`, () => readIfPresent(root, before.file) ?? "")
+  const source = yield* tryFiles(`read ${root}`, () => textIn(root, before.file) ?? "")
   const isAlone = others.every(({ file }) => file !== before.file)
   const after = renamed(before, to.trim(), source, isAlone)
   if (after.name === before.name)

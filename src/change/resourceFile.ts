@@ -3,12 +3,14 @@ import { Effect, Option } from "effect"
 import { Mime } from "effect/http"
 import { isUtf8 } from "node:buffer"
 import { readFileSync, realpathSync, statSync } from "node:fs"
-import { extname, isAbsolute, relative, resolve, sep } from "node:path"
+import { extname, isAbsolute, resolve } from "node:path"
+import { pathFrom } from "../disk.ts"
 import type { ResourceFile } from "../generate/items/resource.ts"
+import { secretReason } from "../kit/skills/build/secretReason.ts"
+import { isIgnored, isIgnoredInProject } from "../project/process/git.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { UserError } from "../UserError.ts"
 import { ASSETS } from "../project/source/ownedFiles.ts"
-import { isIgnored, isIgnoredInProject, secretReason } from "../project/settings/secretFile.ts"
 
 /** In Base64 it still fits the 16 MiB that Effect allows a message. */
 const MAX_MIB = 10
@@ -35,7 +37,7 @@ export const readResourceFile = Effect.fnUntraced(function* (
       realRoot: realpathSync(root)
     }
   })
-  const path = relative(realRoot, real).replaceAll(sep, "/")
+  const path = pathFrom(realRoot, real)
   const isBuiltOrInstalled = /^(?:dist|node_modules)\//.test(path)
   const isOutside = isBuiltOrInstalled || isAbsolute(path) || path.startsWith("../")
   const ignored = isOutside ? isIgnored(real) : isIgnoredInProject(realRoot, real)

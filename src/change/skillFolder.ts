@@ -2,10 +2,11 @@
 import { Effect } from "effect"
 import { Skill } from "effect/ai"
 import { existsSync, realpathSync } from "node:fs"
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path"
+import { basename, dirname, isAbsolute, join } from "node:path"
+import { pathFrom } from "../disk.ts"
 import type { SkillSource } from "../generate/items/skill.ts"
 import { readFolder } from "../kit/skills/build/readFolder.ts"
-import { isIgnored, isIgnoredInProject } from "../project/settings/secretFile.ts"
+import { isIgnored, isIgnoredInProject } from "../project/process/git.ts"
 import { withSkillName } from "../project/source/frontmatter.ts"
 import { SKILLS } from "../project/source/ownedFiles.ts"
 import { UserError } from "../UserError.ts"
@@ -38,7 +39,7 @@ export const readSkillFolder = Effect.fnUntraced(function* (
       })
   })
 
-  const path = relative(realRoot, real).replaceAll(sep, "/")
+  const path = pathFrom(realRoot, real)
   const isBuiltOrInstalled = /(^|\/)node_modules\/|^dist\//.test(`${path}/`)
   const isOutside = isBuiltOrInstalled || isAbsolute(path) || /^\.\.(\/|$)/.test(path)
   // `readFolder` has asked the folder's repository about single files, but a project may have none.

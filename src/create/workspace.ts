@@ -3,11 +3,10 @@ import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
 import * as Plan from "../plan/Plan.ts"
-import { foldersUpFrom, readIfExists } from "../disk.ts"
+import { foldersUpFrom, pathFrom, readIfExists } from "../disk.ts"
 import { detectPackageManager, type PackageManager } from "../project/process/packageManager.ts"
 import {
   findWorkspace,
-  pathFrom,
   PNPM_WORKSPACE,
   readYaml,
   type Workspace

@@ -1,16 +1,15 @@
 /** Serves a project, and swaps in a new server on each save while its clients stay connected. */
 import { Effect, Record, type Scope } from "effect"
-import { once } from "node:events"
 import { realpathSync } from "node:fs"
-import { createServer, type Server } from "node:http"
-import type { AddressInfo } from "node:net"
+import { createServer } from "node:http"
 import { join } from "node:path"
 import type { Readable } from "node:stream"
 import { readDotenv } from "../kit/dotenv.ts"
 import { divertStdout, isReference } from "../kit/guard/McpGuard.ts"
 import * as formats from "../kit/http/formats.ts"
 import { hostnameOf } from "../kit/http/hosts.ts"
-import { finishCommand } from "../project/process/install.ts"
+import { listen } from "../listen.ts"
+import { notInstalled } from "../project/process/install.ts"
 import { installedPackage } from "../project/process/installed.ts"
 import type { Project } from "../project/Project.ts"
 import { tryFiles } from "../tryFiles.ts"
@@ -105,29 +104,22 @@ const serveStdio = Effect.fnUntraced(function* (root: string, source: string, op
   yield* Effect.ignore(Effect.tryPromise(() => relay.serve(input, reloader)))
 })
 
-const listen = (host: string, port: string): Effect.Effect<Server, UserError, Scope.Scope> =>
-  Effect.acquireRelease(
-    Effect.tryPromise({
-      try: async () => {
-        const server = createServer({ keepAliveTimeout: 65_000 }).listen(Number(port), host)
-        await once(server, "listening")
-        return server
-      },
-      catch: (error) =>
-        new UserError({
-          message: `Cannot listen on port ${port} of ${host}: ${Object(error).message}`,
-          fix: "Stop the other server if there is one, or set HOST and PORT in .env."
-        })
-    }),
-    (server) => Effect.sync(() => server.close().closeAllConnections())
-  )
-
 const serveHttp = Effect.fnUntraced(function* (root: string, source: string, options: DevOptions) {
   let settings = environmentOf(yield* tryFiles(`read ${join(root, ".env")}`, () => dotenvOf(root)))
   const { HOST, PORT } = settings
   const host = HOST?.trim() || "127.0.0.1"
-  const server = yield* listen(host.replace(/^\[|\]$/g, ""), PORT?.trim() || "3000")
-  const { port } = server.address() as AddressInfo
+  const asked = PORT?.trim() || "3000"
+  const server = createServer({ keepAliveTimeout: 65_000 })
+  const address = { host: host.replace(/^\[|\]$/g, ""), port: Number(asked) }
+  const port = yield* listen(
+    server,
+    address,
+    (reason) =>
+      new UserError({
+        message: `Cannot listen on port ${asked} of ${address.host}: ${reason}`,
+        fix: "Stop the other server if there is one, or set HOST and PORT in .env."
+      })
+  )
   const path = (): string => formats.path.parse(settings["MCP_PATH"]?.trim() || "/mcp") ?? "/mcp"
   const url = `http://${hostnameOf(host)}:${port}${path()}`
 
@@ -163,10 +155,7 @@ export const dev = Effect.fnUntraced(function* (
       fix: options.http ? "Add one: create-effect-mcp add-feature http" : "Pass --http."
     })
   }
-  if (installedPackage(project.root, "rolldown") === undefined) {
-    const fix = `Run: ${finishCommand(project)}`
-    return yield* new UserError({ message: "The project's dependencies are not installed.", fix })
-  }
+  if (installedPackage(project.root, "rolldown") === undefined) return yield* notInstalled(project)
   // The bundler gives real paths, and the build's configuration reads the current folder.
   const root = realpathSync(project.root)
   process.chdir(root)

@@ -1,10 +1,11 @@
 /** The GitHub workflow that checks and tests a project. */
 import { existsSync } from "node:fs"
 import { join } from "node:path"
+import { pathFrom } from "../disk.ts"
 import * as Plan from "../plan/Plan.ts"
 import { unscoped } from "../project/packageName.ts"
 import { type PackageManager, runScript } from "../project/process/packageManager.ts"
-import { pathFrom, type Workspace } from "../project/process/workspace.ts"
+import type { Workspace } from "../project/process/workspace.ts"
 import { render } from "./templates.ts"
 
 interface Options {

@@ -1,11 +1,11 @@
 /** What a server says of an imported API. Some clients show their model nothing else at first. */
 import { Array as Arr } from "effect"
+import { textIn } from "../disk.ts"
 import { markdownText } from "../generate/markdown.ts"
 import { DEFAULT_DESCRIPTION } from "../generate/project.ts"
 import * as Plan from "../plan/Plan.ts"
 import { setJsonKey } from "../project/files/jsonText.ts"
 import type { Project } from "../project/Project.ts"
-import { readIfPresent } from "../project/source/items.ts"
 import type { Api, Operation } from "./api.ts"
 
 const MAX_TOPICS = 30
@@ -45,6 +45,6 @@ export const describeProject = ({ packageJson, root }: Project, api: Api): Plan.
   )
   return [
     Plan.edit("package.json", (text = "") => setJsonKey(text, ["description"], description)),
-    ...(readIfPresent(root, "README.md") === undefined ? [] : [inReadme])
+    ...(textIn(root, "README.md") === undefined ? [] : [inReadme])
   ]
 }

@@ -1,6 +1,7 @@
 /** What importing a description changes in a project. */
 import { Codegen, Effect, type FileSystem, Result } from "effect"
 import { proposeFeatures } from "../change/addFeatures.ts"
+import { textIn } from "../disk.ts"
 import { requireUsable } from "../generate/feature.ts"
 import type { Feature } from "../generate/features/Feature.ts"
 import { openapi } from "../generate/features/openapi.ts"
@@ -9,7 +10,7 @@ import { search } from "../generate/features/search.ts"
 import { itemPaths, requireUnused } from "../generate/items/Item.ts"
 import type * as Plan from "../plan/Plan.ts"
 import type { Proposal } from "../project/Proposal.ts"
-import { readIfPresent, readItems } from "../project/source/items.ts"
+import { readItems } from "../project/source/items.ts"
 import type { Project } from "../project/Project.ts"
 import { addSettings, type Setting } from "../project/settings/settings.ts"
 import type { Loosened } from "../schema/print.ts"
@@ -80,7 +81,7 @@ const unscopedNotes = (
   staying: ReadonlyArray<string>
 ) =>
   staying.flatMap((name) => {
-    const source = readIfPresent(root, itemPaths("tool", name).source) ?? ""
+    const source = textIn(root, itemPaths("tool", name).source) ?? ""
     const scopes = /Tool\.Readonly,\s*true/.test(source) ? readScopes : writeScopes
     return scopes.every((scope) => source.includes(Codegen.literal(scope)))
       ? []

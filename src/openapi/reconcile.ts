@@ -1,11 +1,11 @@
 /** Newly generated files against what is in the project: nothing that the user wrote is lost. */
 import { existsSync } from "node:fs"
 import { join } from "node:path"
+import { textIn } from "../disk.ts"
 import { type Item, itemPaths, planItems } from "../generate/items/Item.ts"
 import type { Spellings } from "../generate/items/names.ts"
 import * as Plan from "../plan/Plan.ts"
 import { codeFiles, importsOf } from "../project/source/importers.ts"
-import { readIfPresent } from "../project/source/items.ts"
 import { type Project, stateOf } from "../project/Project.ts"
 import { schemaFolder, type Written } from "./write/tools.ts"
 
@@ -26,7 +26,7 @@ const unusedSchemas = (project: Project, folder: string, rewritten: ReadonlySet<
   const staying = codeFiles(root).filter((path) => !rewritten.has(path) && !unused.has(path))
   // The list grows while it is read, as a schema that stays keeps those that it imports.
   for (const path of staying) {
-    const imports = importsOf(root, path, readIfPresent(root, path) ?? "")
+    const imports = importsOf(root, path, textIn(root, path) ?? "")
     staying.push(...imports.filter((imported) => unused.delete(imported)))
   }
   return [...unused]
@@ -55,7 +55,7 @@ export const reconcile = (
   const unlisted: Array<Item> = []
   for (const item of items.filter(wasImported)) {
     const { source, test } = itemPaths(item.kind, item.name)
-    const current = readIfPresent(project.root, source)
+    const current = textIn(project.root, source)
     if (current === undefined) unlisted.push(item)
     // The user may have removed the item, and given its name to one from add-tool or add-service.
     const isOurs = current?.includes(item.kind === "tool" ? "api.call(" : "ApiClient.make(") ?? true

@@ -1,7 +1,8 @@
 /** A description beside a project: what its operations are called there, and which are wanted. */
 import { existsSync } from "node:fs"
-import { relative, resolve, sep } from "node:path"
+import { resolve } from "node:path"
 import { Array as Arr, Effect, type FileSystem } from "effect"
+import { pathFrom } from "../disk.ts"
 import { FEATURES, hasFeature } from "../generate/feature.ts"
 import { search } from "../generate/features/search.ts"
 import type { Spellings } from "../generate/items/names.ts"
@@ -98,7 +99,7 @@ export const survey = Effect.fnUntraced(function* (
     options[key].length > 0 ? options[key] : record?.[key]
   const auth = yield* Effect.forEach(listOf("auth") ?? [], parseAuth)
   const files = yield* overlayFiles(root, options.overlays, record)
-  const overlays = files.map((file) => relative(root, file).replaceAll(sep, "/"))
+  const overlays = files.map((file) => pathFrom(root, file))
   const settings = {
     baseUrl,
     auth: listOf("auth"),

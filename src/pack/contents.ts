@@ -2,11 +2,11 @@
 import { Effect, Schema } from "effect"
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs"
 import { join, resolve } from "node:path"
+import { secretReason } from "../kit/skills/build/secretReason.ts"
 import { printJson } from "../project/files/json.ts"
 import type { Project } from "../project/Project.ts"
 import { run } from "../project/process/run.ts"
 import { inFolder } from "../project/process/shell.ts"
-import { holdsBundledKey, secretReason } from "../project/settings/secretFile.ts"
 import { tryFiles } from "../tryFiles.ts"
 import { listed, UserError } from "../UserError.ts"
 import { type Verified, verifyProject } from "../verify/project.ts"
@@ -97,6 +97,10 @@ const bundledFiles = (root: string, built: ReadonlyArray<string>): ReadonlyArray
     .filter((path) => path.endsWith(".inputs.json"))
     .flatMap((path): Array<string> => JSON.parse(readFileSync(join(root, path), "utf8")))
     .map((file) => resolve(root, file))
+
+/** Stricter than for other files, since libraries that read keys have the first line in their code. */
+const holdsBundledKey = (script: Buffer): boolean =>
+  /PRIVATE KEY-----(?:\s|\\+[rn])+[A-Za-z\d+/]{40}/.test(script.toString("latin1"))
 
 /** A published file cannot be taken back, so one that holds a secret stops the whole release. */
 const refuseSecrets = (files: Files, built: ReadonlyArray<string>): void => {

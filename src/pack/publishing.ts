@@ -52,8 +52,8 @@ export const publishWarnings = ({
   metadata,
   paths,
   project
-}: Release): ReadonlyArray<string> => {
-  return [
+}: Release): ReadonlyArray<string> =>
+  [
     mcpName &&
       isPlaceholder(mcpName) &&
       `${mcpName} is a placeholder, which the MCP Registry will refuse. Before you publish, pack again with --mcp-name io.github.USER/NAME, or with a GitHub "repository" in package.json.`,
@@ -72,4 +72,3 @@ export const publishWarnings = ({
       `${SERVER_JSON} is from an earlier run, and may not match these files.`,
     paths.npm && metadata.private && 'npm will not publish it while package.json says "private".'
   ].filter((warning) => typeof warning === "string")
-}

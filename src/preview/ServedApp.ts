@@ -1,33 +1,25 @@
+import { readList } from "../dev/relay/Lists.ts"
 import { list, record } from "../kit/internal/json.ts"
-import type { Fields } from "../kit/testing/McpConnection.ts"
+import type { Fields, ListName } from "../kit/testing/McpConnection.ts"
 import { nameKey } from "../project/source/items.ts"
 import { UserError } from "../UserError.ts"
 import { uiOf, viewUriOf } from "../verify/checks/apps.ts"
 import type { Request } from "./projectServer.ts"
+import type { AppFacts, Reply } from "./shared.ts"
 
-/** An app as the running server has it now. */
-export interface ServedApp {
-  readonly name: string
-  readonly tool: Fields & { readonly name: string }
-  /** The names of the tools that a view may call. */
-  readonly callable: ReadonlyArray<string>
+export interface ServedApp extends AppFacts {
   readonly html: string
-  /** The view's `_meta.ui`. */
-  readonly ui: Fields
 }
 
 /** The app with this name, or the one of the tool with this name. It throws a `UserError`. */
 export const readApp = async (request: Request, name: string): Promise<ServedApp> => {
-  const ask = async (method: string, key: string, params?: Fields): Promise<Array<Fields>> => {
-    const { error, result } = await request(method, params)
-    if (result === undefined) throw new UserError({ message: String(error?.message) })
-    const { nextCursor: cursor } = result
-    return [...list(result[key]).map(record), ...(cursor ? await ask(method, key, { cursor }) : [])]
+  const ask = async (method: string, params?: Fields): Promise<Reply> => {
+    const reply = await request(method, params)
+    if (reply.result === undefined) throw new UserError({ message: String(reply.error?.message) })
+    return reply
   }
-  const [tools, resources] = await Promise.all([
-    ask("tools/list", "tools"),
-    ask("resources/list", "resources")
-  ])
+  const listed = async (name: ListName) => list(await readList(ask, name)).map(record)
+  const [tools, resources] = await Promise.all([listed("tools"), listed("resources")])
   const isWanted = (item: Fields) => nameKey(String(item["name"])) === nameKey(name)
   const withViews = tools.filter((each) => viewUriOf(each) !== undefined)
   const tool =
@@ -41,7 +33,8 @@ export const readApp = async (request: Request, name: string): Promise<ServedApp
     })
   }
   const uri = viewUriOf(tool)
-  const [content = {}] = await ask("resources/read", "contents", { uri })
+  const { result } = await ask("resources/read", { uri })
+  const content = record(list(result?.["contents"])[0])
   const { blob, text } = content
   const mayCall = (each: Fields) => list(uiOf(each)["visibility"] ?? ["app"]).includes("app")
   return {

@@ -1,14 +1,13 @@
 /** Serves the host page on loopback, and stands between it and the project's server. */
 import { Effect, type Scope } from "effect"
 import { randomBytes } from "node:crypto"
-import { once } from "node:events"
 import { readFileSync } from "node:fs"
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
-import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
 import { hostnameOf, isLoopback } from "../kit/http/hosts.ts"
 import { record } from "../kit/internal/json.ts"
 import type { Fields } from "../kit/testing/McpConnection.ts"
+import { listen } from "../listen.ts"
 import { UserError } from "../UserError.ts"
 import type { Request } from "./projectServer.ts"
 import { contentSecurityPolicy, withReporter } from "./sandbox.ts"
@@ -123,19 +122,17 @@ export const serveHost = Effect.fnUntraced(function* (
   const server = createServer((request, response) =>
     handle(request, response).catch(() => response.writeHead(400).end())
   )
-  yield* Effect.acquireRelease(
-    Effect.tryPromise({
-      try: () => once(server.listen(options.port, "127.0.0.1"), "listening"),
-      catch: (error) =>
-        new UserError({
-          message: `Cannot listen on port ${options.port}: ${Object(error).message}`,
-          fix: "Leave out --port, and a free one is chosen."
-        })
-    }),
-    () => Effect.sync(() => server.close().closeAllConnections())
+  const port = yield* listen(
+    server,
+    { port: options.port },
+    (reason) =>
+      new UserError({
+        message: `Cannot listen on port ${options.port}: ${reason}`,
+        fix: "Leave out --port, and a free one is chosen."
+      })
   )
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${base}`,
+    url: `http://127.0.0.1:${port}${base}`,
     broadcast: (event) =>
       streams.forEach((each) => each.write(`data: ${JSON.stringify(event)}\n\n`))
   }

@@ -10,18 +10,20 @@ export interface Reply {
   readonly error?: { readonly code: number; readonly message: string }
 }
 
-/** The app as the server has it now, or why the server cannot say. */
+/** An app as the running server has it now. */
+export interface AppFacts {
+  readonly name: string
+  readonly tool: Fields & { readonly name: string }
+  /** The names of the tools that a view may call. */
+  readonly callable: ReadonlyArray<string>
+  /** The view's `_meta.ui`. */
+  readonly ui: Fields
+}
+
+/** The app to show, or why the server cannot say. */
 export type Opened =
   | { readonly fault: string }
-  | {
-      readonly name: string
-      readonly tool: Fields & { readonly name: string }
-      /** The names of the tools that a view may call. */
-      readonly callable: ReadonlyArray<string>
-      readonly ui: Fields
-      readonly viewUrl: string
-      readonly input: Fields
-    }
+  | (AppFacts & { readonly viewUrl: string; readonly input: Fields })
 
 /** What went wrong in a view. A blocked request does not stop it. */
 export interface Problem {

@@ -10,7 +10,7 @@ import {
 import { Array as Arr, Effect, type Scope, Struct } from "effect"
 import { notice } from "../Steps.ts"
 import { UserError } from "../UserError.ts"
-import { listen, openBrowser } from "./browser.ts"
+import { openBrowser, openCallback } from "./browser.ts"
 import * as Grant from "./Grant.ts"
 import { isSecure, type Issuer, quoted, request } from "./issuer.ts"
 import type { SignInOptions } from "./SignInOptions.ts"
@@ -83,7 +83,7 @@ export const authorize = Effect.fnUntraced(function* (
   const stored = yield* Grant.load(url)
   const remembered = stored?.issuer === issuer && stored.callbackPort ? stored : undefined
   const clientId = options.clientId ?? remembered?.client.client_id
-  const callback = yield* listen(
+  const callback = yield* openCallback(
     options.callbackPort ?? remembered?.callbackPort ?? (clientId ? CALLBACK_PORT : 0)
   )
   // The forms of Entra and Cognito take plain http for localhost.

@@ -4,8 +4,8 @@ import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { once } from "node:events"
 import { createServer } from "node:http"
-import type { AddressInfo } from "node:net"
 import open from "open"
+import { listen } from "../listen.ts"
 import { UserError } from "../UserError.ts"
 
 export interface Callback {
@@ -16,7 +16,7 @@ export interface Callback {
   readonly answer: Effect.Effect<URLSearchParams, UserError>
 }
 
-export const listen = Effect.fnUntraced(function* (
+export const openCallback = Effect.fnUntraced(function* (
   port: number
 ): Effect.fn.Return<Callback, UserError, Scope.Scope> {
   const state = randomUUID()
@@ -29,19 +29,17 @@ export const listen = Effect.fnUntraced(function* (
     response.once("close", () => Deferred.doneUnsafe(answer, Effect.succeed(query)))
     response.end("You can close this page and return to the terminal.\n")
   })
-  yield* Effect.acquireRelease(
-    Effect.tryPromise({
-      try: () => once(server.listen(port, "127.0.0.1"), "listening"),
-      catch: (cause) =>
-        new UserError({
-          message: `Cannot wait for the sign-in on port ${port}: ${(cause as Error).message}`,
-          fix: "Stop what uses the port, or name another with --callback-port."
-        })
-    }),
-    () => Effect.sync(() => server.close().closeAllConnections())
+  const bound = yield* listen(
+    server,
+    { port },
+    (reason) =>
+      new UserError({
+        message: `Cannot wait for the sign-in on port ${port}: ${reason}`,
+        fix: "Stop what uses the port, or name another with --callback-port."
+      })
   )
   return {
-    port: (server.address() as AddressInfo).port,
+    port: bound,
     state,
     answer: Effect.timeoutOrElse(Deferred.await(answer), {
       duration: "5 minutes",

@@ -1,5 +1,5 @@
+import { textIn } from "../disk.ts"
 import { dependenciesOf, packageAt } from "../kit/build/packages.ts"
-import { readIfPresent } from "../project/source/items.ts"
 import { stringLiterals, stringValue } from "../project/source/sourceText.ts"
 import type { Project } from "../project/Project.ts"
 
@@ -9,7 +9,7 @@ import type { Project } from "../project/Project.ts"
  */
 export const bundledSoFar = ({ manifest, root }: Project): ReadonlyArray<string> => {
   if ("kit/build/packages.ts" in manifest.managed) return []
-  const config = readIfPresent(root, "rolldown.config.mts") ?? ""
+  const config = textIn(root, "rolldown.config.mts") ?? ""
   const named = stringLiterals(config).map(stringValue)
   return dependenciesOf(packageAt(root))
     .map(({ name }) => name)

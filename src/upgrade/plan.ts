@@ -9,7 +9,7 @@ import type { UserError } from "../UserError.ts"
 import { bundledSoFar } from "./bundled.ts"
 import { type EntriesUpgrade, planEntries } from "./entries.ts"
 import { type FilesUpgrade, planFiles } from "./files.ts"
-import { refuseNewer } from "../change/gate.ts"
+import { refuseNewer } from "../change/kitVersion.ts"
 
 export interface Upgrade extends Proposal {
   readonly before: Project

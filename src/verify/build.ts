@@ -1,7 +1,7 @@
 /** Runs a project's own compiler and bundler. */
 import { Effect, Predicate } from "effect"
 import { SECOND_EFFECT } from "../kit/build/packages.ts"
-import { finishCommand } from "../project/process/install.ts"
+import { notInstalled } from "../project/process/install.ts"
 import { installedBin } from "../project/process/installed.ts"
 import { runScript } from "../project/process/packageManager.ts"
 import type { Project } from "../project/Project.ts"
@@ -29,10 +29,7 @@ const runBin = (
         { message, fix: retry(project) }
       )
     }
-    const fix = `Run: ${finishCommand(project)}`
-    return Effect.fail(
-      new UserError({ message: "The project's dependencies are not installed.", fix })
-    )
+    return Effect.fail(notInstalled(project))
   })
 
 export const typeCheck = (project: Project): Effect.Effect<unknown, UserError> =>

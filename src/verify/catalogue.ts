@@ -9,6 +9,7 @@ import { ITEM_KIND_NAMES, ITEM_KINDS, type ItemKind } from "../project/source/it
 import { type ExistingItem, readItems } from "../project/source/items.ts"
 import { UserError } from "../UserError.ts"
 import { build } from "./build.ts"
+import { STATELESS } from "./checks/handshake.ts"
 import { type Cost, costOf } from "./cost.ts"
 import { settingFix } from "./environment.ts"
 import { probeCommands } from "./probeCommands.ts"
@@ -47,7 +48,7 @@ const askServer = Effect.fnUntraced(
   function* (command: McpProcess.Command, declared: ReadonlyArray<Declared>) {
     // Only the newest revision has every list.
     const server = yield* McpProcess.spawn(command, {
-      protocol: "2026-07-28",
+      protocol: STATELESS,
       capabilities: { extensions: APPS_CAPABILITY }
     })
     const handshake = yield* server.handshake

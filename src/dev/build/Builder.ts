@@ -1,6 +1,7 @@
-import { dirname, join, relative, sep } from "node:path"
+import { dirname, join } from "node:path"
 import { stripVTControlCharacters } from "node:util"
 import type { ExternalOption, OutputOptions } from "rolldown"
+import { pathFrom } from "../../disk.ts"
 import { siblingPackageFiles } from "../../project/files/packageFiles.ts"
 import { Inputs } from "../Inputs.ts"
 import { remove } from "../workFolder.ts"
@@ -110,7 +111,7 @@ export class Builder {
       if (!EFFECT_IMPORT.test(id))
         return (typeof own.paths === "function" ? own.paths(id) : own.paths?.[id]) ?? id
       imports.add(id)
-      return relative(dir, fileOf(effect, id)).replaceAll(sep, "/")
+      return pathFrom(dir, fileOf(effect, id))
     }
     const bundle = await rolldown({
       ...options,

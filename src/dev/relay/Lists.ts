@@ -1,23 +1,30 @@
+import { Record } from "effect"
 import { isDeepStrictEqual } from "node:util"
 import { list } from "../../kit/internal/json.ts"
+import { type ListName, lists } from "../../kit/testing/McpConnection.ts"
 import type { Ask, Fields } from "./messages.ts"
 
-/** Each list's key in its result, and the word for it in `list_changed` and in capabilities. */
-export const LISTS: Readonly<Record<string, { readonly key: string; readonly kind: string }>> = {
-  "tools/list": { key: "tools", kind: "tools" },
-  "prompts/list": { key: "prompts", kind: "prompts" },
-  "resources/list": { key: "resources", kind: "resources" },
-  "resources/templates/list": { key: "resourceTemplates", kind: "resources" }
-}
+/**
+ * The lists whose changes a server announces, by method. `kind` is the word for one in
+ * `list_changed` and in the capabilities.
+ */
+export const LISTS: Readonly<Record<string, { readonly key: ListName; readonly kind: string }>> =
+  Record.fromIterableWith(
+    ["tools", "prompts", "resources", "resourceTemplates"] as const,
+    (key) => [lists[key].method, { key, kind: lists[key].capability }]
+  )
 
 const MAX_PAGES = 1000
 
-/** Gives `undefined` if the server ended first. */
-const readAll = async (ask: Ask, method: string, key: string) => {
+/** Reads every page of a list. Gives `undefined` if the server ended first. */
+export const readList = async (
+  ask: Ask,
+  key: ListName
+): Promise<ReadonlyArray<unknown> | undefined> => {
   const pages: Array<ReadonlyArray<unknown>> = []
   let params: Fields = {}
   while (pages.length < MAX_PAGES) {
-    const response = await ask(method, params)
+    const response = await ask(lists[key].method, params)
     if (response === undefined) return undefined
     const { [key]: items, nextCursor: cursor } = response.result ?? {}
     pages.push(list(items))
@@ -47,7 +54,7 @@ export class Lists {
     const read = async (): Promise<ReadonlyArray<string>> => {
       const changed = new Set<string>()
       for (const [method, { key, kind }] of Object.entries(LISTS)) {
-        const items = await readAll(ask, method, key)
+        const items = await readList(ask, key)
         if (items === undefined) break
         const known = this.#known.get(method) ?? items
         if (this.#doubted.delete(kind) || !isDeepStrictEqual(known, items)) changed.add(kind)

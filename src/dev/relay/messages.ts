@@ -14,7 +14,7 @@ export interface Request extends Message {
   readonly method: string
 }
 
-export const VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+const VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
 /** The value of a text, or `undefined` if it is not JSON. */

@@ -7,7 +7,7 @@ import { type ExistingItem, keysOf, nameKey } from "../../project/source/items.t
 import { UserError } from "../../UserError.ts"
 import { spell } from "./names.ts"
 
-/** A tool, resource, prompt, service or event that is yet to be written. */
+/** An item of any kind, such as a tool, that is yet to be written. */
 export interface Item {
   readonly kind: ItemKind
   /** As served. Its kebab-case names the files. */
@@ -30,6 +30,10 @@ export const itemPaths = (
   const source = `src/${kind}s/${spell(name).kebab}.ts`
   return { source, test: testPath(source) }
 }
+
+/** How the file `source` names `path` in an import. Both start at the project's root. */
+export const specifierFor = (source: string, path: string): string =>
+  posix.relative(posix.dirname(source), path).replace(/^(?!\.\.\/)/, "./")
 
 /** The files of each item, and one edit for each index. */
 export const planItems = (items: ReadonlyArray<Item>): Plan.Plan => [

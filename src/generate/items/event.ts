@@ -4,10 +4,10 @@ import { printSchemas } from "../../schema/print.ts"
 import { indentRest, printAccess, printImports, printValue } from "../../schema/source.ts"
 import { render } from "../templates.ts"
 import { type Item, itemPaths } from "./Item.ts"
-import { spell } from "./names.ts"
+import { dottedName, spell } from "./names.ts"
 
 export interface EventOptions {
-  /** As typed. Its dots are kept, and each part between them becomes snake_case. */
+  /** As typed. */
   readonly name: string
   readonly description: string | undefined
   readonly parameters: JsonSchema.JsonSchema
@@ -34,8 +34,7 @@ const valuesLike = (schema: Node, sample: unknown): ReadonlyArray<unknown> => {
 
 export const eventItem = (options: EventOptions): Item => {
   const { camel: exportName, sentence } = spell(options.name)
-  const parts = options.name.split(".").map((part) => spell(part).snake)
-  const name = parts.filter((part) => part !== "").join(".")
+  const name = dottedName(options.name)
   const parameters = printSchemas([{ schema: options.parameters }]).schemas[0]!
   const payload = printSchemas([{ schema: options.payload }], { fillDefaults: false }).schemas[0]!
   let chosen = record(parameters.sample())

@@ -55,6 +55,14 @@ export const spell = (name: string): Spellings => {
   return spellings
 }
 
+/** The name of an event. Its dots are kept, and each part between them becomes snake_case. */
+export const dottedName = (typed: string): string =>
+  typed
+    .split(".")
+    .map((part) => spell(part).snake)
+    .filter(Str.isNonEmpty)
+    .join(".")
+
 const flawOf = (kind: ItemKind, typed: string): string | undefined => {
   const stray = /[^\w\s.-]/u.exec(typed)?.[0]
   if (stray !== undefined)

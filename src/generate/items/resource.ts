@@ -1,11 +1,10 @@
 import { Codegen, Effect } from "effect"
-import { posix } from "node:path"
 import * as UriTemplate from "../../kit/internal/UriTemplate.ts"
 import * as Plan from "../../plan/Plan.ts"
 import { printImports, printValue } from "../../schema/source.ts"
 import { UserError } from "../../UserError.ts"
 import { render } from "../templates.ts"
-import { type Item, itemPaths } from "./Item.ts"
+import { type Item, itemPaths, specifierFor } from "./Item.ts"
 import type { Spellings } from "./names.ts"
 import { type UsedService, usedServices } from "./usedServices.ts"
 
@@ -73,9 +72,7 @@ const templateData = (uri: string, { variables }: UriTemplate.UriTemplate) => {
 const fileData = ({ isText, path }: ResourceFile, source: string) => ({
   isText,
   path: Codegen.literal(path),
-  specifier: Codegen.literal(
-    `${isText ? "text" : "bytes"}:${posix.relative(posix.dirname(source), path).replace(/^(?!\.\.\/)/, "./")}`
-  )
+  specifier: Codegen.literal(`${isText ? "text" : "bytes"}:${specifierFor(source, path)}`)
 })
 
 const placeholderData = (mimeType: string, source: string) => {

@@ -1,11 +1,10 @@
 import { Codegen } from "effect"
-import { posix } from "node:path"
 import * as Plan from "../../plan/Plan.ts"
 import { yamlName } from "../../project/source/frontmatter.ts"
 import { SKILLS } from "../../project/source/ownedFiles.ts"
 import { printValue } from "../../schema/source.ts"
 import { render } from "../templates.ts"
-import { type Item, itemPaths } from "./Item.ts"
+import { type Item, itemPaths, specifierFor } from "./Item.ts"
 import { freeName, type Spellings } from "./names.ts"
 
 /** A skill that exists: its files to copy, or its folder in the project, from the project's root. */
@@ -42,9 +41,7 @@ export const skillItem = (options: SkillOptions): Item => {
     file,
     name: Codegen.literal(name.kebab),
     scopes: scopes.length > 0 && printValue(scopes),
-    specifier: Codegen.literal(
-      `folder:${posix.relative(posix.dirname(file), folder).replace(/^(?!\.\.\/)/, "./")}`
-    )
+    specifier: Codegen.literal(`folder:${specifierFor(file, folder)}`)
   }
   const files = "files" in from ? [...from.files] : []
   return {

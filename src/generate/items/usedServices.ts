@@ -1,6 +1,6 @@
-import { posix } from "node:path"
 import type { Code } from "../../schema/print.ts"
 import { mergeImports } from "../../schema/source.ts"
+import { specifierFor } from "./Item.ts"
 import { spell } from "./names.ts"
 
 export interface UsedService {
@@ -16,7 +16,7 @@ export const usedServices = (
 ): { readonly imports: Code["imports"]; readonly lines: ReadonlyArray<string> } => ({
   imports: mergeImports(
     ...services.map(({ exportName, file }) => ({
-      [file.startsWith("src/") ? posix.relative(posix.dirname(source), file) : file]: [exportName]
+      [file.startsWith("src/") ? specifierFor(source, file) : file]: [exportName]
     }))
   ),
   lines: services.map(

@@ -16,6 +16,12 @@ const ARGS: Readonly<Record<PackageManager, ReadonlyArray<string>>> = {
 export const finishCommand = ({ manifest, root }: Project): string =>
   inFolder(root, `${manifest.options.packageManager} install && create-effect-mcp verify`)
 
+export const notInstalled = (project: Project): UserError =>
+  new UserError({
+    message: "The project's dependencies are not installed.",
+    fix: `Run: ${finishCommand(project)}`
+  })
+
 /** Installs the project's dependencies with its package manager. */
 export const install = Effect.fnUntraced(function* (
   project: Project

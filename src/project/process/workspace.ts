@@ -1,8 +1,8 @@
 /** The pnpm, npm, Yarn or Bun workspace around a project. */
 import { Effect, Glob, Predicate } from "effect"
 import { existsSync } from "node:fs"
-import { dirname, join, posix, relative, sep } from "node:path"
-import { foldersUpFrom, readIfExists } from "../../disk.ts"
+import { dirname, join, posix } from "node:path"
+import { foldersUpFrom, pathFrom, readIfExists } from "../../disk.ts"
 import { list, record } from "../../kit/internal/json.ts"
 import { UserError } from "../../UserError.ts"
 import { parseJson } from "../files/json.ts"
@@ -22,10 +22,6 @@ export interface Workspace {
   /** The root of the git repository, or else of the workspace. */
   readonly repository: string
 }
-
-/** The way from one folder to another, as configuration files spell it. */
-export const pathFrom = (from: string, to: string): string =>
-  relative(from, to).replaceAll(sep, "/")
 
 const has = (folder: string, name: string): boolean => existsSync(join(folder, name))
 

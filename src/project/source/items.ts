@@ -1,7 +1,8 @@
 /** What a project's index files name, read from its source without running it. */
 import { Effect } from "effect"
-import { existsSync, readFileSync, statSync } from "node:fs"
+import { existsSync } from "node:fs"
 import { join, posix } from "node:path"
+import { textIn } from "../../disk.ts"
 import { tryFiles } from "../../tryFiles.ts"
 import { UserError } from "../../UserError.ts"
 import { declaredItems } from "./declarations.ts"
@@ -20,11 +21,6 @@ export interface ExistingItem {
   readonly specifier: string
 }
 
-export const readIfPresent = (root: string, path: string): string | undefined =>
-  statSync(join(root, path), { throwIfNoEntry: false })?.isFile()
-    ? readFileSync(join(root, path), "utf8")
-    : undefined
-
 /** The file that a relative import means, with or without its extension. */
 export const resolveImport = (root: string, importer: string, specifier: string): string => {
   const path = posix.join(posix.dirname(importer), specifier)
@@ -35,9 +31,9 @@ export const resolveImport = (root: string, importer: string, specifier: string)
 
 const scan = (root: string, kind: ItemKind): ReadonlyArray<ExistingItem> => {
   const index = indexPath(kind)
-  return parseExports(readIfPresent(root, index) ?? "").flatMap(({ names, origins, specifier }) => {
+  return parseExports(textIn(root, index) ?? "").flatMap(({ names, origins, specifier }) => {
     const file = specifier.startsWith(".") ? resolveImport(root, index, specifier) : specifier
-    const declared = declaredItems(readIfPresent(root, file) ?? "")
+    const declared = declaredItems(textIn(root, file) ?? "")
     const item = (exportName: string | undefined, origin = ""): ExistingItem => {
       const { name = exportName ?? posix.parse(file).name, uri } = declared.get(origin) ?? {}
       return { kind, name, exportName, uri, file, specifier }

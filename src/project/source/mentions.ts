@@ -1,7 +1,7 @@
 import { RegExp as Regex } from "effect"
+import { textIn } from "../../disk.ts"
 import type { Plan } from "../../plan/Plan.ts"
 import { projectFiles } from "./importers.ts"
-import { readIfPresent } from "./items.ts"
 import { withoutCode } from "./sourceText.ts"
 
 const CODE = /\.[cm]?[jt]sx?$/
@@ -14,7 +14,7 @@ export const mentionsOf = (root: string, name: string, plan: Plan): ReadonlyArra
   const texts = new Map(
     paths
       .filter((path) => CODE.test(path) || TEXT.test(path))
-      .map((path) => [path, readIfPresent(root, path) ?? ""])
+      .map((path) => [path, textIn(root, path) ?? ""])
   )
   for (const change of plan) {
     if (change._tag === "Delete") texts.delete(change.path)

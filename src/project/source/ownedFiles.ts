@@ -1,9 +1,10 @@
 /** The files that belong to an item besides its source and its test. */
 import { existsSync, readdirSync } from "node:fs"
 import { join, posix } from "node:path"
+import { textIn } from "../../disk.ts"
 import { codeFiles, importsOf } from "./importers.ts"
 import { testPath } from "./itemKinds.ts"
-import { type ExistingItem, readIfPresent } from "./items.ts"
+import type { ExistingItem } from "./items.ts"
 
 /** Where `add-resource --file` copies a file from outside the project. */
 export const ASSETS = "assets"
@@ -19,7 +20,7 @@ const filesIn = (root: string, folder: string): ReadonlyArray<string> =>
 const CSS_REFERENCE = /(?:url\(|@import)\s*["']?(?=\.)([^"')]+)/g
 
 const importsAt = (root: string, path: string): ReadonlyArray<string> => {
-  const text = readIfPresent(root, path) ?? ""
+  const text = textIn(root, path) ?? ""
   return path.endsWith(".css")
     ? [...text.matchAll(CSS_REFERENCE)].map(([, to = ""]) => posix.join(posix.dirname(path), to))
     : importsOf(root, path, text)

@@ -1,6 +1,7 @@
 /** A library that looks for its own files starts well from a bundle, and then fails in a call. */
 import { existsSync, readdirSync, realpathSync } from "node:fs"
 import { dirname, join, relative, resolve, sep } from "node:path"
+import { textIn } from "../../disk.ts"
 import {
   dependenciesOf,
   findPackage,
@@ -9,7 +10,6 @@ import {
   readText
 } from "../../kit/build/packages.ts"
 import type { Project } from "../../project/Project.ts"
-import { readIfPresent } from "../../project/source/items.ts"
 import { withoutComments } from "../../project/source/sourceText.ts"
 import type { Finding } from "../Report.ts"
 import { finding } from "../rules.ts"
@@ -54,7 +54,7 @@ export const checkLibraries = ({ manifest, root }: Project): ReadonlyArray<Findi
   // A package that only passes on another's exports is among these, and has no code in a bundle.
   const imported = Object.keys(manifest.entries)
     .flatMap((entry): Array<string> =>
-      JSON.parse(readIfPresent(root, `dist/${entry}.inputs.json`) ?? "[]")
+      JSON.parse(textIn(root, `dist/${entry}.inputs.json`) ?? "[]")
     )
     .map((file) => resolve(realpathSync(root), file))
   const isIn = (file: string) => (folder: string) => file.startsWith(folder + sep)

@@ -1,10 +1,11 @@
 /** Faults that only a project's files show, since the probe calls no tool and builds no image. */
 import { Effect } from "effect"
+import { textIn } from "../../disk.ts"
 import { outsidePackages } from "../../kit/build/packages.ts"
 import type { Listed } from "../../kit/testing/McpConnection.ts"
 import type { Project } from "../../project/Project.ts"
 import { codeFiles } from "../../project/source/importers.ts"
-import { readIfPresent, readItems } from "../../project/source/items.ts"
+import { readItems } from "../../project/source/items.ts"
 import { stringsAfter } from "../../project/source/sourceText.ts"
 import { tryFiles } from "../../tryFiles.ts"
 import type { UserError } from "../../UserError.ts"
@@ -16,7 +17,7 @@ const findSuggestions = stringsAfter(/\bsuggestedTool\s*:/)
 
 const unknownSuggestions = (root: string, tools: ReadonlySet<unknown>): ReadonlyArray<Finding> =>
   codeFiles(root, "src").flatMap((path) => {
-    const text = readIfPresent(root, path) ?? ""
+    const text = textIn(root, path) ?? ""
     const names = text.includes("suggestedTool") ? new Set(findSuggestions(text)) : []
     return [...names]
       .filter((name) => !tools.has(name) && !name.includes("${"))
@@ -24,7 +25,7 @@ const unknownSuggestions = (root: string, tools: ReadonlySet<unknown>): Readonly
   })
 
 const imageWithoutPackages = (root: string): ReadonlyArray<Finding> => {
-  const dockerfile = readIfPresent(root, "Dockerfile")?.replace(/^\s*#.*/gm, "")
+  const dockerfile = textIn(root, "Dockerfile")?.replace(/^\s*#.*/gm, "")
   if (dockerfile === undefined || /\b(p?npm|yarn|bun|node_modules)\b/.test(dockerfile)) return []
   const names = outsidePackages(root).map(({ name }) => name)
   return names.length === 0

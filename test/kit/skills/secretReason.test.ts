@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto"
 import { expect, it } from "vitest"
-import { secretReason } from "../../src/project/settings/secretFile.ts"
+import { secretReason } from "../../../src/kit/skills/build/secretReason.ts"
 
 const reasonFor = (path: string, text = "") => secretReason([`/a/${path}`], Buffer.from(text))
 
