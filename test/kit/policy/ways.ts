@@ -284,7 +284,7 @@ const inProcess = (
     target ? as(target()) : Effect.fail(ToolCall.Unknown.named("target"))
   )
   // An unknown cursor gives a gap at once.
-  const watch = Effect.flatMap(ToolClient.make(server), (client) =>
+  const watch = Effect.flatMap(ToolClient.make<{}>(server), (client) =>
     as(Stream.runHead(client.watch(ping, {}, { cursor: "unknown" })))
   )
   return [
