@@ -48,6 +48,8 @@ describe("a Worker with every feature that it can have", () => {
   let worker: Running
   const api = createServer((request, response) => {
     const isSignedIn = request.headers.authorization?.startsWith("Bearer ey")
+    // GitHub's API answers so.
+    if (!request.headers["user-agent"]) return void response.writeHead(403).end()
     response.writeHead(isSignedIn ? 200 : 401, { "content-type": "application/json" })
     response.end('{"pet":"Rex"}')
   })

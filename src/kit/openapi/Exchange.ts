@@ -100,7 +100,11 @@ export const send = Effect.fnUntraced(
       yield* Effect.sleep(wait)
     }
   },
-  Effect.provideService(FetchHttpClient.RequestInit, { redirect: "manual" }),
+  Effect.provideService(FetchHttpClient.RequestInit, {
+    redirect: "manual",
+    // What Node sends. Workers sends none, and APIs such as GitHub's refuse a request without one.
+    headers: { "user-agent": "node" }
+  }),
   // A span would record the URL and headers, with their keys, and add trace headers of its own.
   Effect.provideService(HttpClient.TracerDisabledWhen, () => true)
 )

@@ -70,7 +70,6 @@ export const fetchThrough = async (
   const url = new URL(request.url)
   const body = Buffer.from(await request.arrayBuffer())
   const headers = {
-    "user-agent": "node",
     ...Object.fromEntries(request.headers),
     ...(body.length > 0 && { "content-length": body.length }),
     "accept-encoding": "gzip",
