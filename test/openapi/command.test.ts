@@ -193,6 +193,16 @@ describe.concurrent("add-openapi", () => {
     expect(readText(root, "src/tools/put-b.ts")).not.toContain("Scopes")
   })
 
+  it("says when no credential will be sent", async () => {
+    const cwd = await makeProject("--template", "empty")
+    const command = ["add-openapi", save({ paths: { "/a": { get: {} } } }), "--name", "pets"]
+    const printed = async (...flags: Array<string>) =>
+      (await succeed(cli([...command, "--dry-run", ...flags], { cwd }))).stdout
+
+    expect(await printed()).toContain("import it again with --auth bearer")
+    expect(await printed("--auth", "bearer")).not.toContain("import it again with --auth")
+  })
+
   it("applies an overlay, and remembers it and --auth from any folder", async () => {
     const root = await makeProject("--template", "empty")
     const file = save({ paths: { "/a": { get: { operationId: "a" }, delete: {} } } })

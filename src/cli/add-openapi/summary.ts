@@ -12,6 +12,9 @@ import { bold, count, dim, oneLine, yellow } from "../terminal/style.ts"
 const unformatted = (command: ReadonlyArray<string>) =>
   `The files are not formatted. Once the dependencies are installed, run: create-effect-mcp ${commandLine(command)}`
 
+const NO_CREDENTIAL =
+  "The description asks for no credential, so none is sent. If the API needs one, import it again with --auth bearer or --auth header:NAME."
+
 const section = (heading: string, entries: ReadonlyArray<string>): ReadonlyArray<string> =>
   entries.length === 0
     ? []
@@ -72,7 +75,8 @@ export const summarize = (
     ...settings.map(
       ({ description, name }) =>
         `  ${name.padEnd(width)}  ${dim(oneLine(description.replace(/^[^:]*: /, "")))}`
-    )
+    ),
+    ...(proposal.credentialVariables.length === 0 ? [NO_CREDENTIAL] : [])
   ]
   return {
     lines,
