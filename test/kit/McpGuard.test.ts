@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
+import { openSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
 import { text } from "node:stream/consumers"
@@ -78,6 +79,37 @@ describe("in a bundle", () => {
       expect(stderr).toContain("printed <redacted> <redacted>")
       expect(stderr).toContain("(GET http://api.test/notes?api_key=<redacted>")
       expect(stderr).not.toMatch(/in-(a-|params)/)
+    })
+  )
+
+  it("what is written by descriptor or by a child is masked, and stays off stdout", async () => {
+    const [stdout, stderr] = ["stdout", "stderr"].map((name) => join(tempDir(), name))
+    const child = spawn(process.execPath, [bin], {
+      env: { ...process.env, MY_TOKEN: "in-a-variable" },
+      // Node writes to a file through the very functions that the guard replaces.
+      stdio: ["pipe", openSync(stdout!, "w"), openSync(stderr!, "w")]
+    })
+    onTestFinished(() => void child.kill("SIGKILL"))
+    const params = { name: "bypass", _meta }
+    child.stdin!.write(
+      `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`
+    )
+    const ways =
+      "writeSync part writevSync writeFileSync appendFileSync write writeFile spawnSync execFileSync spawn"
+    const lines = ways.replaceAll(/(\w+) ?/g, "$1 <redacted>\n").repeat(2)
+    await vi.waitUntil(() => readFileSync(stdout!, "utf8").includes("jsonrpc"), 60_000)
+
+    expect(JSON.parse(readFileSync(stdout!, "utf8"))).toMatchObject({ result: { isError: false } })
+    await vi.waitFor(() => expect(readFileSync(stderr!, "utf8")).toContain(lines), 10_000)
+  })
+
+  it.live("a daemon that keeps the log open holds up neither its caller nor the exit", () =>
+    Effect.gen(function* () {
+      const server = yield* connect()
+
+      expect((yield* server.callTool("daemons")).text).toBe("done")
+      yield* server.closeStdin
+      expect(yield* server.exitCode).toBe(0)
     })
   )
 

@@ -20,6 +20,8 @@ export const run = ({ load, policy, ...options }: Options): Promise<void> =>
     ...options,
     policy: { onUncaught: "exitBeforeConnect", onRejection: "exitBeforeConnect", ...policy },
     load: async ({ markConnected }) => {
+      // Here `console.log` is part of the log.
+      ProcessGuard.maskSecrets(process.stdout)
       if (process.argv.includes("--dotenv")) loadDotenv()
       const { app } = await load()
       const { main } = await import("../main.ts")
