@@ -1,6 +1,8 @@
 /** The examples of docs/fetch.md, each in its real host. */
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio"
+import { once } from "node:events"
 import * as fs from "node:fs"
+import { request } from "node:http"
 import { join } from "node:path"
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import {
@@ -67,17 +69,36 @@ const expectToWork = async (cwd: string, command: ReadonlyArray<string>) => {
   }
 }
 
+/** Each address of 127.0.0.0/8 stands for a client. */
+const expectRatesApart = async (cwd: string, command: ReadonlyArray<string>) => {
+  const open = { ...env, MCP_AUTH_TOKEN: "", MCP_AUTH: "none", MCP_RATE_LIMIT: "1" }
+  const { stop, url } = await serve(cwd, () => command, open)
+  onTestFinished(stop)
+  const isLimited = []
+  for (const localAddress of ["127.0.0.2", "127.0.0.2", "127.0.0.3"]) {
+    const sent = request(`${url}/api/mcp`, { method: "POST", localAddress, agent: false }).end()
+    const [response] = await once(sent, "response")
+    isLimited.push(response.resume().statusCode === 429)
+  }
+  expect(isLimited).toEqual([false, true, false])
+}
+
+const expectToMount = async (cwd: string, command: ReadonlyArray<string>) => {
+  await expectToWork(cwd, command)
+  await expectRatesApart(cwd, command)
+}
+
 describe("dist/fetch.js", () => {
   it.each([
     ["Hono", [node, "hono.js"]],
     ["Express", [node, "express.js"]],
     ["Bun", [...bun, "bun.js"]],
     ["Deno", [...deno, "--allow-net", "--allow-env", "deno.js"]]
-  ])("works in %s", (_, command) => expectToWork(app, command))
+  ])("works in %s", (_, command) => expectToMount(app, command))
 
   it("lets the host's process end", async () => {
-    const request = 'new Request("http://localhost/healthz")'
-    const script = `import mcp from "./dist/fetch.js"; console.log((await mcp.fetch(${request})).status)`
+    const health = 'new Request("http://localhost/healthz")'
+    const script = `import mcp from "./dist/fetch.js"; console.log((await mcp.fetch(${health})).status)`
 
     expect(
       (await exec(node, ["--input-type=module", "-e", script], { cwd: app, env })).stdout
@@ -93,7 +114,7 @@ describe("dist/fetch.js", () => {
     await succeed(exec("tsc", ["--strict", "--noEmit", "app.ts"], { cwd: folder }))
   })
 
-  it("works in an Effect app", () => expectToWork(project, [node, "effect.js"]))
+  it("works in an Effect app", () => expectToMount(project, [node, "effect.js"]))
 
   it("works in a built Next.js app", async () => {
     writeText(
@@ -102,7 +123,7 @@ describe("dist/fetch.js", () => {
       `export default { turbopack: { root: ${JSON.stringify(PROGRAMS)} } }`
     )
     await succeed(exec(node, [next[1]!, "build"], { cwd: app, env }))
-    await expectToWork(app, [...next, "start", "--hostname", "127.0.0.1"])
+    await expectToMount(app, [...next, "start", "--hostname", "127.0.0.1"])
   })
 })
 

@@ -8,11 +8,15 @@ import { redactor } from "../internal/secrets.ts"
 import { settingFault } from "../internal/settings.ts"
 import { type Environment, lasting, loadSettings, type Runner } from "./instance.ts"
 import { mountOnRouter } from "./mountOnRouter.ts"
+import { notePeer } from "./peerAddress.ts"
 import { serverless } from "./serverless.ts"
 
 /** What Cloudflare Workers, Bun and Deno run, and what Hono and Next.js mount. */
 export interface FetchHandler {
-  /** The settings come from `env`, and those that it lacks from the process. */
+  /**
+   * The settings come from `env`, and those that it lacks from the process. What Bun, Deno and
+   * @hono/node-server pass as `env` gives the client's address.
+   */
   readonly fetch: (request: Request, env?: unknown) => Promise<Response>
   /** Ends subscriptions, waits for running calls and stops the services, so that the process can exit. */
   readonly close: () => Promise<void>
@@ -76,6 +80,7 @@ export const make = (app: App): FetchHandler => {
     fetch: async (request, env) => {
       // A client whose stream has ended reconnects, which must not start the services again.
       if (closing) return HttpServerResponse.toWeb(closed)
+      notePeer(request, env)
       const given = settingsIn(env)
       const key = JSON.stringify(given)
       const runner = runners.get(key) ?? configure(app, given)

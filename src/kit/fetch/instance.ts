@@ -14,6 +14,7 @@ import { type App, type Host, type Served, toHandler } from "../http/App.ts"
 import type { Handler } from "../http/sessions/withSessions.ts"
 import * as Settings from "../http/Settings.ts"
 import { layerTraces } from "../http/telemetry.ts"
+import { peerOf } from "./peerAddress.ts"
 import { rateCounts } from "./rateCounts.ts"
 
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -47,11 +48,11 @@ export const loadSettings = Effect.fnUntraced(function* (
   return settings
 })
 
-/** A `Request` names its host in its URL, and has no address but the one that Cloudflare adds. */
+/** A `Request` names its host in its URL, and its address comes from the host. */
 export const completed = (handler: Handler): Handler =>
   Effect.updateService(handler, HttpServerRequest.HttpServerRequest, (request) => {
     const { headers, originalUrl } = request
-    const address = isOnWorkers() ? headers["cf-connecting-ip"] : undefined
+    const address = isOnWorkers() ? headers["cf-connecting-ip"] : peerOf(request.source)
     if ("host" in headers && address === undefined) return request
     return request.modify({
       headers: Headers.set(headers, "host", headers["host"] ?? URL.parse(originalUrl)?.host ?? ""),

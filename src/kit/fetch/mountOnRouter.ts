@@ -2,6 +2,7 @@ import { Context, Deferred, Effect, Layer, type Scope } from "effect"
 import { HttpRouter, HttpServer } from "effect/http"
 import { type App, toHandler } from "../http/App.ts"
 import { completed, loadSettings } from "./instance.ts"
+import { masking } from "./masking.ts"
 
 type Router = HttpRouter.HttpRouter
 
@@ -32,13 +33,15 @@ export const mountOnRouter = Effect.fnUntraced(function* (
   const host = yield* HttpRouter.HttpRouter
   const paths = new Set<string>()
   const stopping = yield* Deferred.make<void>()
-  const { handler } = yield* toHandler(app, yield* loadSettings(app), {
+  const masked = yield* masking
+  const settings = yield* Effect.provideContext(loadSettings(app), masked)
+  const { handler } = yield* toHandler(app, settings, {
     stopping: Deferred.await(stopping),
     platform: HttpServer.layerServices,
     router: Layer.succeed(HttpRouter.HttpRouter, noting(yield* HttpRouter.make, paths))
-  }).pipe(Effect.updateContext(withoutMiddleware<Scope.Scope>))
+  }).pipe(Effect.updateContext(withoutMiddleware<Scope.Scope>), Effect.provideContext(masked))
   yield* Effect.addFinalizer(() => Deferred.succeed(stopping, undefined))
   paths.delete("/healthz")
-  const answer = Effect.orDie(completed(handler))
+  const answer = Effect.orDie(Effect.provideContext(completed(handler), masked))
   for (const path of paths) yield* host.add("*", path as HttpRouter.PathInput, answer)
 })

@@ -4,6 +4,7 @@ import type { RateLimiter } from "effect/persistence"
 import { Caller } from "../Policy.ts"
 import * as Bearer from "./Bearer.ts"
 import { bodyReader } from "./bodyReader.ts"
+import { clientAddress } from "./clientAddress.ts"
 import { problem } from "./problem.ts"
 import { rateLimit } from "./rateLimit.ts"
 import { RequestLog } from "./RequestLog.ts"
@@ -54,8 +55,10 @@ export interface Options {
   readonly rateLimitStore?: RateLimiter.RateLimiterStore["Service"] | undefined
 }
 
-const addressKey = (request: Request): string =>
-  `address ${Option.getOrElse(request.remoteAddress, () => "unknown")}`
+const UNKNOWN = "address unknown"
+
+const addressKey = ({ headers, remoteAddress }: Request): string =>
+  `address ${clientAddress(Option.getOrUndefined(remoteAddress), headers["x-forwarded-for"]) ?? "unknown"}`
 
 const expiry = Effect.gen(function* () {
   const seconds = (yield* Caller).claims?.["exp"]
@@ -67,7 +70,15 @@ const make = Effect.fnUntraced(function* ({ rateLimitStore, scopes, settings, st
   const { isAuthOff, maxBodySize } = settings
   const verifier = Option.getOrUndefined(yield* Effect.serviceOption(TokenVerifier))
   const authenticate = Bearer.authenticator(settings, verifier, scopes)
-  const consume = yield* rateLimit(settings.rateLimit, rateLimitStore)
+  const count = yield* rateLimit(settings.rateLimit, rateLimitStore)
+  const warnOnce = yield* Effect.cached(
+    Effect.logWarning(
+      "A request has neither an address nor X-Forwarded-For, so MCP_RATE_LIMIT does not apply to it. Pass your server's second argument on to fetch"
+    )
+  )
+  // If such requests shared a limit, one client could lock out all the others.
+  const consume: typeof count = (key, tokens) =>
+    key === UNKNOWN ? Effect.as(warnOnce, undefined) : count(key, tokens)
 
   const keyOf = (caller: Caller["Service"], request: Request): string =>
     isAuthOff ? addressKey(request) : `caller ${Caller.ownerOf(caller)}`

@@ -4,14 +4,18 @@ import {
   Context,
   Effect,
   Layer,
+  Logger,
+  Redacted,
   References,
   Schedule,
-  Schema
+  Schema,
+  Tracer
 } from "effect"
 import { Tool } from "effect/ai"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import { createServer } from "node:http"
 import { text } from "node:stream/consumers"
+import { inspect } from "node:util"
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest"
 import { McpProgress, McpToolkit, type Server } from "#kit"
 import { McpEvent, McpEvents, EventHub } from "#kit/events"
@@ -107,6 +111,34 @@ describe.each([false, true])("with MCP_SERVERLESS=%s", (MCP_SERVERLESS) => {
     expect(await statusOf(post(), { MCP_MAX_BODY_SIZE: 10 })).toBe(413)
   })
 
+  const from = (address: string) => ({
+    "@hono/node-server": [{}, { incoming: { socket: { remoteAddress: address } } }],
+    Bun: [{}, { requestIP: () => ({ address }) }],
+    Deno: [{}, { remoteAddr: { hostname: address } }],
+    "Next.js": [{ "x-forwarded-for": address }, {}]
+  })
+  const open = { MCP_AUTH: "none", MCP_LOG_LEVEL: "error", MCP_RATE_LIMIT: 1, MCP_SERVERLESS }
+
+  it.each(["@hono/node-server", "Bun", "Deno", "Next.js"] as const)(
+    "under %s, a client without a token uses up only its own rate",
+    async (host) => {
+      const { fetch } = McpFetch.make(appWith())
+      const statuses = []
+      for (const address of ["192.0.2.1", "192.0.2.1", "192.0.2.2"]) {
+        const [headers, extra] = from(address)[host]
+        statuses.push((await fetch(post(headers as {}), { ...open, ...extra })).status)
+      }
+
+      expect(statuses).toEqual([200, 429, 200])
+    }
+  )
+
+  it("clients that cannot be told apart do not lock each other out", async () => {
+    const { fetch } = McpFetch.make(appWith())
+
+    for (let n = 0; n < 3; n++) expect((await fetch(post(), open)).status).toBe(200)
+  })
+
   it("a service that failed to start is tried again, and only the log names the cause", async () => {
     const log = errorLog()
     const tries = [Effect.die("The disk is full."), Effect.void]
@@ -142,6 +174,46 @@ it("masks a secret from env in the log", async () => {
   await (await connect(McpFetch.make(appWith()), ENV)).callTool({ name: "leak" })
 
   expect(log()).toContain("It was <redacted>.")
+})
+
+it("`layer` masks secrets in what the host's logger and tracer get", async () => {
+  const [lines, spans] = [[] as Array<string>, [] as Array<Tracer.Span>]
+  const tell = McpToolkit.handler(
+    Tool.make("tell"),
+    Effect.fn("tell")(function* () {
+      const key = Redacted.value(yield* Effect.orDie(Config.Redacted("SHOP_API_KEY")))
+      yield* Effect.annotateCurrentSpan({ key })
+      yield* Effect.annotateLogs(Effect.logError("Sent", { key }, { count: 1 }), { key, tries: 2 })
+      return yield* Effect.die(new Error(`It was ${key}.`))
+    })
+  )
+  const tracer = Tracer.make({
+    span: (options) => spans[spans.push(new Tracer.NativeSpan(options)) - 1]!
+  })
+  const logger = Logger.map(Logger.formatJson, (line) => lines.push(line))
+  const { dispose, handler } = HttpRouter.toWebHandler(
+    McpFetch.layer(appWith({ tools: { tell, leak } })).pipe(
+      Layer.provideMerge([
+        ConfigProvider.layer(ConfigProvider.fromUnknown({ ...ENV, SHOP_API_KEY: "the-shop-key" })),
+        Logger.layer([logger, Logger.tracerLogger]),
+        Layer.succeed(Tracer.Tracer, tracer)
+      ])
+    )
+  )
+  onTestFinished(dispose)
+  for (const era of ERAS) {
+    const client = await connect({ fetch: (request) => handler(request, Context.empty()) }, {}, era)
+    for (const name of ["tell", "leak"]) await client.callTool({ name })
+  }
+  const log = lines.join("\n")
+  const traces = inspect(
+    spans.map((span) => [span.status, span.attributes, Object(span).events]),
+    { depth: 9, maxArrayLength: null }
+  )
+
+  expect(log + traces).not.toMatch(/the-shop-key|the-shared-token/)
+  for (const text of [log, traces]) expect(text).toContain("It was <redacted>.")
+  expect(log).toMatch(/{"count":1}.*"key":"<redacted>","tries":2/)
 })
 
 it("close stops the services, and a later request does not start them again", async () => {

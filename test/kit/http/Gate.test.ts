@@ -4,6 +4,7 @@ import { HttpRouter, HttpServerResponse } from "effect/http"
 import { TestClock } from "effect/testing"
 import { createHash } from "node:crypto"
 import { Routes, TokenVerifier } from "#kit/http"
+import { clientAddress } from "../../../src/kit/http/clientAddress.ts"
 import { HttpHarness } from "#kit/http/testing"
 import { verifier } from "../../../fixtures/recipes/api-keys.ts"
 import { me } from "../../../fixtures/recipes/me.ts"
@@ -191,6 +192,30 @@ describe("limits", () => {
       expect(yield* statusOf(http, { token })).toBe(200)
     })
   )
+
+  it.live("behind a proxy, each client without a token has a rate of its own", () =>
+    Effect.gen(function* () {
+      const http = yield* HttpHarness.make(app, { env: { MCP_AUTH: "none", MCP_RATE_LIMIT: "1" } })
+      const statuses = yield* Effect.forEach(["192.0.2.1", "192.0.2.1", "192.0.2.2"], (address) =>
+        statusOf(http, { headers: { "x-forwarded-for": address } })
+      )
+
+      expect(statuses).toEqual([200, 429, 200])
+    })
+  )
+
+  it.each([
+    ["192.0.2.1", "192.0.2.9", "192.0.2.1"],
+    ["::ffff:192.0.2.1", "192.0.2.9", "::ffff:192.0.2.1"],
+    ["::ffff:10.0.0.1", "192.0.2.9, 192.0.2.1, 172.16.0.1", "192.0.2.1"],
+    ["::1", "[2001:db8::1]:4711", "2001:db8::1"],
+    ["fd00::1", "192.0.2.1:4711", "192.0.2.1"],
+    ["127.0.0.1", "10.0.0.7", "10.0.0.7"],
+    ["127.0.0.1", "192.0.2.9, unknown", "127.0.0.1"],
+    [undefined, "", undefined]
+  ])("a request from %s, forwarded for %j, is charged to %s", (peer, header, client) => {
+    expect(clientAddress(peer, header)).toBe(client)
+  })
 
   it.live("a body may be as large as the limit and no larger", () =>
     Effect.gen(function* () {

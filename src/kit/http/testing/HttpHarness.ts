@@ -5,11 +5,12 @@ import {
   Deferred,
   Effect,
   Layer,
+  Option,
   Redacted,
   References,
   type Scope
 } from "effect"
-import { FetchHttpClient, type HttpClient, HttpEffect } from "effect/http"
+import { FetchHttpClient, type HttpClient, HttpEffect, HttpServerRequest } from "effect/http"
 import { randomUUID } from "node:crypto"
 import type { Caller } from "../../Policy.ts"
 import * as McpHttpClient from "../../testing/http/McpHttpClient.ts"
@@ -82,7 +83,12 @@ export const make = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() => Deferred.succeed(stopping, undefined))
   const context = Context.add(yield* Effect.context<never>(), ConfigProvider.ConfigProvider, config)
   const answer = HttpEffect.toWebHandlerWith<never, Effect.Services<typeof handler>>(context)(
-    Effect.provideService(handler, References.MinimumLogLevel, settings.logLevel)
+    handler.pipe(
+      Effect.provideService(References.MinimumLogLevel, settings.logLevel),
+      Effect.updateService(HttpServerRequest.HttpServerRequest, (request) =>
+        request.modify({ remoteAddress: Option.some("127.0.0.1") })
+      )
+    )
   )
 
   const fetchAs =
