@@ -7,7 +7,7 @@ RUN install -d -o 1000 -g 1000 .data
 COPY dist/package.json dist/*.tgz ./
 RUN npm install --no-audit --no-fund && npm cache clean --force
 COPY dist/ ./
-ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000
+ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 XDG_STATE_HOME=/app/.data
 # The image's "node" user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 3000

@@ -69,6 +69,11 @@ const PAIRINGS: ReadonlyArray<Pairing> = [
     plan: () => [addExport(services, "SqlWebhookStore", "#kit/webhooks/sql")]
   },
   {
+    features: ["database", "openapi"],
+    kit: ["openapi/sql"],
+    plan: () => [addExtension("refreshTokens", "#kit/openapi/sql")]
+  },
+  {
     features: ["database", "paging"],
     kit: ["paging/sql"],
     plan: () => [...renderFolder("database-paging", {}, "generated"), keepPagesInDatabase]

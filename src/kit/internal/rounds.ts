@@ -5,6 +5,7 @@
  */
 import { Clock, Context, Effect, Option, Record, Result, type Schema } from "effect"
 import { McpSchema } from "effect/ai"
+// Not from "effect/http": `dev` and the tests of a stdio server would load all of it.
 import * as HttpEffect from "effect/http/HttpEffect"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
 import * as Base64Url from "effect/encoding/Base64Url"
@@ -124,20 +125,25 @@ const cipher = (iv: Uint8Array<ArrayBuffer>, binding: string) => ({
   additionalData: bytesOf(binding)
 })
 
-const encrypt = async (secret: string, binding: string, state: State): Promise<string> => {
+/** Seals a JSON value. It opens only with the same secret and the same `binding`. */
+export const encrypt = async (secret: string, binding: string, value: unknown): Promise<string> => {
   const iv = crypto.getRandomValues(new Uint8Array(IV_BYTES))
-  const plain = bytesOf(JSON.stringify(state))
+  const plain = bytesOf(JSON.stringify(value))
   const sealed = await crypto.subtle.encrypt(cipher(iv, binding), await keyOf(secret), plain)
   return Base64Url.encode(iv) + Base64Url.encode(new Uint8Array(sealed))
 }
 
-const decrypt = async (secret: string, binding: string, text: string): Promise<State> => {
+export const decrypt = async <A>(secret: string, binding: string, text: string): Promise<A> => {
   const bytes = Result.getOrThrow(Base64Url.decode(text))
   // Base64 has several spellings of the same bytes.
   if (Base64Url.encode(bytes) !== text) throw new Error("The text was changed.")
   const [iv, sealed] = [bytes.slice(0, IV_BYTES), bytes.slice(IV_BYTES)]
   const plain = await crypto.subtle.decrypt(cipher(iv, binding), await keyOf(secret), sealed)
-  const state: State = JSON.parse(new TextDecoder().decode(plain))
+  return JSON.parse(new TextDecoder().decode(plain))
+}
+
+const decryptState = async (secret: string, binding: string, text: string): Promise<State> => {
+  const state = await decrypt<State>(secret, binding, text)
   if (secret === NO_SECRET && needsSecret(state)) throw new Error("Anyone could forge this.")
   return state
 }
@@ -202,7 +208,7 @@ export const makeSealer = Effect.fnUntraced(function* (): Effect.fn.Return<
       const openWith = (candidates: ReadonlyArray<string | undefined>) =>
         Effect.tryPromise(() =>
           Promise.any(
-            candidates.flatMap((it) => (it === undefined ? [] : decrypt(it, binding, text)))
+            candidates.flatMap((it) => (it === undefined ? [] : decryptState(it, binding, text)))
           )
         )
       const refused = "was changed, or belongs to another caller or request"
@@ -219,7 +225,6 @@ export const makeSealer = Effect.fnUntraced(function* (): Effect.fn.Return<
     })
   }
 })
-// Not from "effect/http": `dev` and the tests of a stdio server would load all of it.
 
 export const METHODS_THAT_ASK = ["tools/call", "prompts/get", "resources/read"]
 

@@ -1,5 +1,5 @@
 /** The client behind the tools of one imported API. */
-import { ByteSize, Cache, ConfigProvider, Duration, Effect, Option } from "effect"
+import { ByteSize, Cache, ConfigProvider, Context, Duration, Effect, Option } from "effect"
 import type { McpSchema } from "effect/ai"
 import { HttpClient } from "effect/http"
 import { Caller } from "../Policy.ts"
@@ -7,7 +7,9 @@ import { ToolRefusal } from "../ToolFailure.ts"
 import type * as Credential from "./Credential.ts"
 import * as Exchange from "./Exchange.ts"
 import * as Keyring from "./Keyring.ts"
+import { tokenFiles } from "./node/tokenFiles.ts"
 import * as Proxy from "./Proxy.ts"
+import * as RefreshTokens from "./RefreshTokens.ts"
 import * as Refusal from "./Refusal.ts"
 import * as Reply from "./Reply.ts"
 import * as Request from "./Request.ts"
@@ -77,7 +79,7 @@ export const make = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ApiClient, never, HttpClient.HttpClient> {
   const { name, baseUrlVariable } = options
   const client = yield* HttpClient.HttpClient
-  const proxy = yield* Proxy.load
+  const services = Context.add(yield* Proxy.load, RefreshTokens.Local, yield* tokenFiles)
   const getKeyring = yield* loadKeyrings(options)
   const baseUrl = yield* readVariable(baseUrlVariable)
   const timeout = Duration.fromInputUnsafe(options.timeout)
@@ -131,7 +133,7 @@ export const make = Effect.fnUntraced(function* (
     },
     Effect.scoped,
     Effect.provideService(HttpClient.HttpClient, client),
-    Effect.provideContext(proxy),
+    Effect.provideContext(services),
     (effect, { method }) =>
       effect.pipe(
         Effect.timeout(timeout),

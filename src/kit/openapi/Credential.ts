@@ -50,7 +50,7 @@ export interface OAuthOptions {
   readonly refreshUrl?: string
   /** What the client asks for with its own credentials. */
   readonly scopes?: ReadonlyArray<string>
-  /** Stores a refresh token that has replaced the previous one, so that a restart can use it. */
+  /** Stores a refresh token that has replaced the previous one, in place of the kit's own store. */
   readonly onRefreshToken?: (change: {
     readonly previous: Redacted.Redacted<string>
     readonly next: Redacted.Redacted<string>

@@ -1,6 +1,5 @@
 /** The credentials that are set: which of them a call sends, and what a reply must not show. */
 import { Effect, Predicate, Redacted, RegExp as Regex } from "effect"
-import type { HttpClient } from "effect/http"
 import { ToolRefusal } from "../ToolFailure.ts"
 import type { Credential, Security } from "./Credential.ts"
 import * as OAuth from "./OAuth.ts"
@@ -18,7 +17,7 @@ export interface Keyring {
   readonly choose: (
     security: Security,
     base: URL
-  ) => Effect.Effect<Array<Presented>, ToolRefusal, HttpClient.HttpClient>
+  ) => Effect.Effect<Array<Presented>, ToolRefusal, OAuth.Needs>
   /** What to do when the API does not accept a call that sent these. */
   readonly advise: (security: Security, sent: ReadonlyArray<Presented>) => string
   /** Replaces each secret of at least `minLength` characters. */
@@ -27,7 +26,7 @@ export interface Keyring {
 }
 
 interface Key {
-  readonly present: (base: URL) => Effect.Effect<Presented, ToolRefusal, HttpClient.HttpClient>
+  readonly present: (base: URL) => Effect.Effect<Presented, ToolRefusal, OAuth.Needs>
   readonly secrets: () => ReadonlyArray<string>
 }
 

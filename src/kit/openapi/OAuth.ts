@@ -5,14 +5,17 @@ import { ToolRefusal } from "../ToolFailure.ts"
 import type { OAuthOptions } from "./Credential.ts"
 import * as Exchange from "./Exchange.ts"
 import * as Parameter from "./Parameter.ts"
+import * as RefreshTokens from "./RefreshTokens.ts"
 import * as Refusal from "./Refusal.ts"
 import { statusLine } from "./statusLine.ts"
 import { readVariable } from "./variables.ts"
 
+export type Needs = HttpClient.HttpClient | RefreshTokens.Local
+
 export interface Tokens {
   /** Those that the tokens are fetched with. */
   readonly variables: ReadonlyArray<string>
-  readonly get: (base: URL) => Effect.Effect<string, ToolRefusal, HttpClient.HttpClient>
+  readonly get: (base: URL) => Effect.Effect<string, ToolRefusal, Needs>
   /** Makes `get` fetch another, unless it already has. */
   readonly discard: (token: string) => void
   readonly secrets: () => ReadonlyArray<string>
@@ -78,12 +81,7 @@ export const load = Effect.fnUntraced(function* (
   const rotate = (next: string) => {
     const change = { previous: Redacted.make(refreshToken), next: Redacted.make(next) }
     refreshToken = next
-    return (
-      options.onRefreshToken?.(change) ??
-      Effect.logWarning(
-        `${stem}_REFRESH_TOKEN was replaced, and a restart loses the new one. Store it with onRefreshToken in the API's service.`
-      )
-    )
+    return options.onRefreshToken?.(change) ?? Effect.void
   }
 
   const renew = Effect.fnUntraced(function* (url: URL) {
@@ -116,6 +114,18 @@ export const load = Effect.fnUntraced(function* (
     }
   })
 
+  const renewInTime = (url: URL) => Effect.timeout(renew(url), "15 seconds")
+  const withNewest = RefreshTokens.keep(`${stem}_REFRESH_TOKEN`, firstRefreshToken)
+  const renewAndKeep = (url: URL) =>
+    withNewest(
+      Effect.fnUntraced(function* (newest) {
+        refreshToken = newest
+        yield* renewInTime(url)
+        return refreshToken
+      })
+    )
+  const isKeptHere = firstRefreshToken !== "" && options.onRefreshToken === undefined
+
   const get = Effect.fnUntraced(function* (base: URL) {
     if ((yield* Clock.currentTimeMillis) < current.renewAt) return current.token
     const url = URL.parse(address, `${base.href.replace(/\/?(\?.*)?$/, "")}/`)
@@ -125,8 +135,7 @@ export const load = Effect.fnUntraced(function* (
       })
     }
     const hint = `Try again later. ${stem}_TOKEN_URL sets the address.`
-    yield* renew(url).pipe(
-      Effect.timeout("15 seconds"),
+    yield* (isKeptHere ? renewAndKeep(url) : renewInTime(url)).pipe(
       // A cancelled call must not lose a refresh token that has just replaced the old one.
       Effect.uninterruptible,
       Effect.catchTags({

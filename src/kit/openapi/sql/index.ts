@@ -1,0 +1,1 @@
+export { refreshTokens } from "./refreshTokens.ts"
