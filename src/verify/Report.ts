@@ -23,6 +23,8 @@ export interface Probe {
   readonly served: Served
   /** Of the list that clients get, which with search is shorter than `served.tools`. */
   toolList?: Cost
+  /** The input schemas of the tools whose listed one is abridged. Only a snapshot asks for them. */
+  wholeSchemas?: ReadonlyMap<unknown, unknown>
   server?: Handshake["serverInfo"]
   /** From the start of the process, or the first request, to the end of the handshake. */
   startupMs?: number

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { openProject } from "../project/Project.ts"
 import type { UserError } from "../UserError.ts"
+import { WantsWholeSchemas } from "./checks/contents.ts"
 import { checkCost } from "./cost.ts"
 import { junit } from "./junit.ts"
 import { defaultTimeout } from "./launchers.ts"
@@ -43,9 +44,14 @@ export const runVerification = Effect.fnUntraced(function* (
     options.snapshot === undefined ? undefined : yield* readSnapshot(options.snapshot)
 
   const timeout = options.timeout ?? defaultTimeout(target)
-  const { error, probes, steps }: Outcome = target
-    ? { probes: [yield* probeTarget(target, timeout)], steps: [] }
-    : yield* probeProject(yield* openProject(folder), env, timeout)
+  const probing: Effect.Effect<Outcome, UserError> = target
+    ? Effect.map(probeTarget(target, timeout), (probe) => ({ probes: [probe], steps: [] }))
+    : probeProject(yield* openProject(folder), env, timeout)
+  const { error, probes, steps } = yield* Effect.provideService(
+    probing,
+    WantsWholeSchemas,
+    snapshot !== undefined
+  )
   if (maxTokens !== undefined)
     for (const probe of probes)
       if (probe.toolList) probe.checks.push(checkCost(probe.toolList, maxTokens))

@@ -49,12 +49,18 @@ const CONTENT: Partial<Record<ListName, ReadonlyArray<string>>> = {
 }
 
 /** Sorted, so that the file changes only when the server does. */
-const listsOf = ({ served }: Probe): Lists =>
+const listsOf = ({ served, wholeSchemas }: Probe): Lists =>
   Object.fromEntries(
     listNames.flatMap((name) => {
       const { id } = lists[name]
       const items = served[name]?.toSorted((a, b) => (String(a[id]) < String(b[id]) ? -1 : 1))
-      const promised = items?.map((item) => Struct.omit(item, CONTENT[name] ?? []))
+      const promised = items?.map((item) => {
+        const inputSchema = name === "tools" && wholeSchemas?.get(item.name)
+        return {
+          ...Struct.omit(item, CONTENT[name] ?? []),
+          ...(inputSchema ? { inputSchema } : {})
+        }
+      })
       return promised?.length ? [[name, promised]] : []
     })
   )
@@ -63,7 +69,7 @@ const listsOf = ({ served }: Probe): Lists =>
 const listedAll = (probe: Probe) =>
   probe.checks.some(({ name }) => name === "unknown method") &&
   probe.checks.every(({ findings, name }) => !(name.endsWith("/list") && findings.length > 0)) &&
-  !isDeeperThan(probe.served, maxDepth)
+  !isDeeperThan([probe.served, ...(probe.wholeSchemas?.values() ?? [])], maxDepth)
 
 export const checkSnapshot = Effect.fnUntraced(function* (
   { file, recorded }: Snapshot,

@@ -8,7 +8,15 @@ import { rules as auditRules } from "../../src/kit/testing/audit/findings.ts"
 import { junit } from "../../src/verify/junit.ts"
 import { finding, rules } from "../../src/verify/rules.ts"
 import { servedChanges } from "../../src/verify/servedChanges.ts"
-import { CHECKOUT, cli, readText, tempDir, writeText } from "../support/cli.ts"
+import {
+  CHECKOUT,
+  cli,
+  makeProject,
+  readText,
+  succeed,
+  tempDir,
+  writeText
+} from "../support/cli.ts"
 import { fixture, onFixture } from "./support.ts"
 
 const verify = (args: ReadonlyArray<string>, cwd = tempDir()) =>
@@ -73,6 +81,34 @@ describe.concurrent("verify", () => {
     expect(JSON.parse(readText(cwd, "s.json")).tools).toEqual([tool("a"), tool("c")])
     expect(existsSync(join(cwd, "tools.json.calls"))).toBe(false)
   })
+
+  it.for(["--all", "--search"])(
+    "a snapshot sees into the folded part of an import with %s",
+    async (flag) => {
+      const cwd = await makeProject("--template", "empty")
+      const objectOf = (value: object) => ({
+        type: "object",
+        properties: Object.fromEntries([..."abcdefghi"].map((key) => [key, value]))
+      })
+      const importWith = (type: string) => {
+        const schema = objectOf(objectOf(objectOf({ type })))
+        const post = {
+          operationId: "send",
+          requestBody: { content: { "application/json": { schema } } }
+        }
+        writeText(cwd, "api.json", JSON.stringify({ openapi: "3.1.0", paths: { "/a": { post } } }))
+        const words = ["add-openapi", "api.json", "--name", "api", "--no-verify", flag]
+        return succeed(cli(words, { cwd }))
+      }
+      await importWith("string")
+      await succeed(verify(["--snapshot", "s.json"], cwd))
+      await importWith("boolean")
+      const { exitCode, stdout } = await verify(["--snapshot", "s.json"], cwd)
+
+      expect(readText(cwd, "s.json")).toContain("The schema is abridged")
+      expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/tool send: .*body\.a\.a\.a/)])
+    }
+  )
 
   it.for([
     [["--snapshot", "notes.json", "--update", "--", "node"], "notes.json is not a snapshot"],

@@ -1,4 +1,4 @@
-import { Effect, Record } from "effect"
+import { Effect, Record, Struct } from "effect"
 import { lists } from "../../kit/testing/McpConnection.ts"
 import { commandLine } from "../../project/process/shell.ts"
 import { UserError } from "../../UserError.ts"
@@ -15,7 +15,7 @@ export interface VerifyFlags extends ServerFlags, Choices {
 }
 
 const probeData = ({ checks, served, ...rest }: Probe) => ({
-  ...rest,
+  ...Struct.omit(rest, ["wholeSchemas"]),
   checks: checks.map(({ name }) => name),
   served: Record.map(lists, ({ id }, name) => served[name]?.map((item) => item[id]))
 })

@@ -11,8 +11,9 @@ import * as Access from "./Access.ts"
 import { withHints } from "./clientHints.ts"
 import { type Node, record } from "./json.ts"
 import { notFound } from "./mcpAccess.ts"
+import { wholeSchemas } from "./presentation.ts"
 import { goesInRounds, inRounds, METHODS_THAT_ASK, Sealer } from "./rounds.ts"
-import { Serverless } from "./seams.ts"
+import { SCHEMAS_KEY, Serverless } from "./seams.ts"
 
 type Request = McpSchema.McpRequestContext["Service"]
 
@@ -202,6 +203,19 @@ const guardResources = (
   }
 }
 
+const unabridged = (tool: McpSchema.Tool): McpSchema.Tool => {
+  const inputSchema = wholeSchemas.get(tool.inputSchema) as McpSchema.ToolJson | undefined
+  return inputSchema ? new McpSchema.Tool({ ...tool, inputSchema }) : tool
+}
+
+const withWholeSchemas = (tools: Core["tools"]): Core["tools"] => ({
+  ...tools,
+  list: (invocation) =>
+    invocation.requestContext.requestMetadata?.[SCHEMAS_KEY] === "whole"
+      ? Effect.map(tools.list(invocation), (listed) => listed.map(unabridged))
+      : tools.list(invocation)
+})
+
 interface Lifecycle {
   readonly subscribe: (uri: string, ...rest: Array<unknown>) => Effect.Effect<void, unknown>
 }
@@ -264,7 +278,7 @@ export const adapt = (
     const install: Target["install"] = (protocol, rpcs, handlers) =>
       target.install(protocol, rpcs, Record.map(handlers, complete))
     yield* adapter.installHandlers(
-      { ...core, resources: guardResources(core, access) },
+      { ...core, resources: guardResources(core, access), tools: withWholeSchemas(core.tools) },
       lifecycle && { ...lifecycle, subscribe },
       { ...target, context, install }
     )

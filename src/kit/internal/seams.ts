@@ -39,6 +39,9 @@ export const TOOL_LIST_KEY = "create-effect-mcp/tools"
 /** In the `_meta` of a tool whose listed schema says less than the one that checks its calls. */
 export const ABRIDGED_KEY = "create-effect-mcp/abridged"
 
+/** With `"whole"` under this key of its `_meta`, `tools/list` gives the schemas that check the calls. */
+export const SCHEMAS_KEY = "create-effect-mcp/schemas"
+
 /** With `"whole"` under this key of its `_meta`, `tools/call` gives a long result without pages. */
 export const RESULT_KEY = "create-effect-mcp/result"
 

@@ -1,7 +1,8 @@
 /** What the server lists, and whether that is sound. */
-import { Effect, Predicate } from "effect"
+import { Context, Effect, Predicate } from "effect"
 import { list, record } from "../../kit/internal/json.ts"
 import { MISSING_CAPABILITY_CODE } from "../../kit/internal/rounds.ts"
+import { ABRIDGED_KEY, SCHEMAS_KEY, TOOL_LIST_KEY } from "../../kit/internal/seams.ts"
 import type { McpTestError } from "../../kit/testing/JsonRpcPeer.ts"
 import {
   type Listed,
@@ -65,6 +66,24 @@ const readResources = Effect.fnUntraced(function* (
     : findings
 })
 
+/** Whether a probe also reads the whole schemas behind abridged ones, which can be very large. */
+export const WantsWholeSchemas = Context.Reference<boolean>("verify/WantsWholeSchemas", {
+  defaultValue: () => false
+})
+
+const readWholeSchemas = Effect.fnUntraced(function* (
+  { probe }: Run,
+  connection: McpConnection,
+  items: ReadonlyArray<Listed>
+) {
+  const isAbridged = ({ _meta }: Listed) => record(_meta)[ABRIDGED_KEY] === true
+  if (!items.some(isAbridged) || !(yield* WantsWholeSchemas)) return
+  const _meta = { [TOOL_LIST_KEY]: "full", [SCHEMAS_KEY]: "whole" }
+  const { tools } = yield* connection.request("tools/list", { _meta })
+  const whole = list(tools).map(record)
+  probe.wholeSchemas = new Map(whole.map(({ inputSchema, name }) => [name, inputSchema]))
+})
+
 const checkList = (run: Run, { connection, handshake }: Session, name: ListName) =>
   offers(handshake.capabilities, name)
     ? check(
@@ -75,6 +94,7 @@ const checkList = (run: Run, { connection, handshake }: Session, name: ListName)
             if (name === "tools") run.probe.toolList = costOf(items)
             return McpProbe.withUnlisted(connection, items)
           }),
+          Effect.tap((items) => readWholeSchemas(run, connection, items)),
           Effect.map((items) => {
             run.probe.served[name] = items
             return []
