@@ -3,8 +3,11 @@ import { large, needsLarge } from "../generate/features/large.ts"
 import { applyToProject } from "../plan/journal.ts"
 import * as Plan from "../plan/Plan.ts"
 import { type FileChange, resolve } from "../plan/resolve.ts"
+import { step } from "../Steps.ts"
 import type { UserError } from "../UserError.ts"
 import { formatPlan, trackUnformatted } from "./format.ts"
+import { install } from "../project/process/install.ts"
+import { installedPackage } from "../project/process/installed.ts"
 import { withLock } from "../project/process/lock.ts"
 import { MANIFEST_FILE, printManifest } from "../project/Manifest.ts"
 import { openProject, type Project, requireRoot } from "../project/Project.ts"
@@ -38,13 +41,22 @@ const withLargeIfNeeded = Effect.fnUntraced(function* <P extends Proposal>(
  * apply the whole or nothing.
  */
 export const changeProject = Effect.fnUntraced(function* <P extends Proposal, R>(
-  options: { readonly dryRun: boolean; readonly folder?: string | undefined },
+  options: {
+    readonly dryRun: boolean
+    readonly noVerify?: boolean
+    readonly folder?: string | undefined
+  },
   propose: (project: Project) => Effect.Effect<P, UserError, R>
 ): Effect.fn.Return<Changed<P>, UserError, R> {
   const root = yield* requireRoot(options.folder ?? process.cwd())
   const change = Effect.gen(function* () {
     const project = yield* openProject(root)
     const proposal = yield* withLargeIfNeeded(project, yield* propose(project))
+    // The verification will need the packages, and the formatter is among them.
+    const willVerify =
+      !options.dryRun && options.noVerify === false && proposal.plan.some(writesSource)
+    if (willVerify && installedPackage(root, "effect") === undefined)
+      yield* step("Install", install(project), () => project.manifest.options.packageManager)
     const plan = yield* formatPlan(root, proposal.plan)
     const manifest = trackUnformatted(
       root,

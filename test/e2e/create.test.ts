@@ -75,6 +75,15 @@ it("a clean clone of the starter passes what its workflow runs", async () => {
   expect((await git(root, "status", "--porcelain")).stdout).toBe("")
 })
 
+it("an add before the first install installs, so that its files pass the check", async () => {
+  const cwd = join(tempDir(), "fresh")
+  await succeed(cli([cwd, "--yes", "--template", "empty", "--no-install", "--no-git"]))
+  const api = join(CHECKOUT, "fixtures/openapi/swagger.json")
+
+  await succeed(cli(["add-openapi", api, "--name", "shop"], { cwd }))
+  await runScript(cwd, "check")
+})
+
 describe("every feature together", () => {
   let PATH: string
 
