@@ -134,6 +134,34 @@ it.live("the key that needs no secret cannot vouch for what is remembered", () =
   })
 )
 
+it.live("earlier answers are the client's word: with a secret too, it may give others", () =>
+  Effect.gen(function* () {
+    const send = yield* replica(items, SHARED)
+    const inputResponses = { who: accept({ name: "Changed" }), "who.2": accept({ name: "Bo" }) }
+    const { result } = yield* send("tools/call", { name: "names", inputResponses })
+
+    expect(result.structuredContent.got).toEqual([{ name: "Changed" }, { name: "Bo" }])
+  })
+)
+
+it.live("without a secret, an answer cannot be swapped under what was remembered of it", () =>
+  Effect.gen(function* () {
+    const quote = Effect.gen(function* () {
+      const { name } = Option.getOrThrow(yield* McpAsk.elicit("Who?", Name, { key: "who" }))
+      const quoted = yield* McpAsk.remember("quoted", Schema.String, Effect.succeed(name))
+      yield* McpAsk.confirm("Buy?", { key: "sure" })
+      return [name, quoted]
+    })
+    const send = yield* replica({ tools: { buy: asking("buy", quote) } })
+    const who = (name: string) => ({ who: accept({ name }) })
+    const requestState = yield* start(send, { name: "buy", inputResponses: who("Ann") })
+    const inputResponses = { ...YES, ...who("Changed") }
+    const { result } = yield* send("tools/call", { name: "buy", requestState, inputResponses })
+
+    expect(result.structuredContent.got).toEqual(["Ann", "Ann"])
+  })
+)
+
 it.live("a handler's own requestState is sealed on the way out, and comes back as it was", () =>
   Effect.gen(function* () {
     const send = yield* replica(items, SHARED)
