@@ -1,4 +1,5 @@
 import { appendFileSync, rmSync } from "node:fs"
+import { createServer } from "node:http"
 import { join } from "node:path"
 import { beforeAll, expect, it } from "vitest"
 import {
@@ -11,8 +12,10 @@ import {
   readTree,
   runScript,
   succeed,
+  tempDir,
   writeText
 } from "../support/cli.ts"
+import { listenOnLoopback } from "../support/loopback.ts"
 import { fileBlocks } from "../support/markdown.ts"
 
 const VALUE = "acme-internal"
@@ -71,14 +74,39 @@ it("runs the tests on .env.test, and never on .env", async () => {
   })
 })
 
-it("names a missing setting in one line, from every entry", async () => {
-  for (const args of [["dist/main.js"], ["dist/http.js"], ["dist/cli.js", "where"]]) {
-    const env = { MCP_AUTH: "none", PORT: "0", MCP_WEBHOOK_STORE: "memory" }
-    expect(await exec(process.execPath, args, { cwd: root, env, input: "" })).toMatchObject({
-      exitCode: 1,
-      all: "The setting WORKSPACE is not set."
-    })
+it("names a missing setting in one line, from every entry", () =>
+  without(".env", async () => {
+    for (const args of [["dist/main.js"], ["dist/http.js"], ["dist/cli.js", "where"]]) {
+      const env = { MCP_AUTH: "none", PORT: "0", MCP_WEBHOOK_STORE: "memory" }
+      expect(await exec(process.execPath, args, { cwd: root, env, input: "" })).toMatchObject({
+        exitCode: 1,
+        all: "The setting WORKSPACE is not set."
+      })
+    }
+  }))
+
+it("the command line reads the project's .env from any folder, and the shell wins", async () => {
+  const where = async (env = {}) => {
+    const args = [join(root, "dist/cli.js"), "where"]
+    return JSON.parse((await succeed(exec(process.execPath, args, { cwd: tempDir(), env }))).stdout)
   }
+  expect([await where(), await where({ WORKSPACE: "shell" })]).toEqual([[VALUE], ["shell"]])
+})
+
+it("the command line does not send the token in .env to the server at --url", async () => {
+  const tokens: Array<unknown> = []
+  const port = await listenOnLoopback(
+    createServer(({ headers }, response) => {
+      tokens.push(headers.authorization)
+      response.writeHead(401).end()
+    })
+  )
+  await exec(process.execPath, ["dist/cli.js", "--url", `http://127.0.0.1:${port}/mcp`, "where"], {
+    cwd: root
+  })
+
+  expect(readText(root, ".env")).toMatch(/MCP_AUTH_TOKEN=\S/)
+  expect(tokens).toEqual([undefined])
 })
 
 it("says to set it in .env", () =>
