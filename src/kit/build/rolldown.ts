@@ -99,7 +99,7 @@ const bundle = (name: string, file: string, own: Options): RolldownOptions => ({
     jsonText,
     listRedactedSettings,
     oneEffect,
-    own.platform !== "browser" && forServer(),
+    ...(own.platform === "browser" ? [] : forServer()),
     warmStart(),
     recordInputs(name)
   ]
