@@ -274,11 +274,12 @@ export const layer = <Tools extends Readonly<Record<string, ToolCall.Handler>>>(
       const { registered } = yield* Access.current
       const fitResults = yield* FitResults
       const unlisted = yield* Unlisted
-      const calls = yield* ToolCall.makeAll(tools)
-      const names = [...server.tools, ...calls].map(({ tool }) => tool.name)
+      const all = yield* ToolCall.checkAll(tools)
+      const names = [...server.tools, ...all].map(({ tool }) => tool.name)
       yield* refuseRepeats("tool", names)
-      for (const { item, tool } of calls) registered.set(`tool ${tool.name}`, item)
-      const entryOf = (call: ToolCall.ToolCall) => {
+      for (const { item, tool } of all) registered.set(`tool ${tool.name}`, item)
+      const entryOf = ({ make }: ToolCall.Checked) => {
+        const call = make()
         const served = fitResults(serve(call), call)
         return {
           tool: unlisted ? deferred(call, outline(call), served.describe) : served.describe(),
@@ -288,9 +289,9 @@ export const layer = <Tools extends Readonly<Record<string, ToolCall.Handler>>>(
           handle: served.handle as (input: unknown) => Effect.Effect<McpSchema.CallToolResult>
         }
       }
-      const isListed = ({ tool }: ToolCall.ToolCall) => !unlisted?.has(tool)
-      addQuietly(server, calls.filter(isListed).map(entryOf))
-      unlisted?.postpone(() => addQuietly(server, calls.filter((it) => !isListed(it)).map(entryOf)))
-      if (calls.length > 0) yield* server.notifications["notifications/tools/list_changed"]({})
+      const isListed = ({ tool }: ToolCall.Checked) => !unlisted?.has(tool)
+      addQuietly(server, all.filter(isListed).map(entryOf))
+      unlisted?.postpone(() => addQuietly(server, all.filter((it) => !isListed(it)).map(entryOf)))
+      if (all.length > 0) yield* server.notifications["notifications/tools/list_changed"]({})
     })
   )

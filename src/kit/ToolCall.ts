@@ -206,14 +206,18 @@ const pipeline = (
   }
 }
 
+/** A tool that is known to be servable. A large server makes its calls only when it needs them. */
+export interface Checked extends Pick<ToolCall, "tool" | "item"> {
+  readonly make: () => ToolCall
+}
+
 /** Builds the JSON Schema only where the declaration leaves doubt. */
-const takesObject = (call: ToolCall): boolean => {
-  const { tool } = call
+const takesObject = ({ make, tool }: Checked): boolean => {
   if (isDeferred(tool)) return true
   const { ast } = tool.parametersSchema
   const isStruct = SchemaAST.isObjects(ast) && ast.propertySignatures.length > 0 && !ast.encoding
   const isPlain = !Tool.isDynamic(tool) && (isStruct || tool.parametersSchema === Tool.EmptyParams)
-  return isPlain || call.inputSchema["type"] === "object"
+  return isPlain || make().inputSchema["type"] === "object"
 }
 
 /** Why MCP does not allow this name for a tool or an event. */
@@ -223,8 +227,8 @@ export const nameFlaw = (name: string): string | undefined =>
     : "a name is 1 to 128 ASCII letters, digits, underscores, hyphens or dots"
 
 /** Why a tool cannot be served as it is declared. Effect would serve most of these in silence. */
-const flawOf = (call: ToolCall): string | undefined => {
-  const { item, tool } = call
+const flawOf = (checked: Checked): string | undefined => {
+  const { item, tool } = checked
   const inName = nameFlaw(tool.name)
   if (inName !== undefined) return inName
   if (item.toolsets?.some((toolset) => !/^[^\s,]+$/.test(toolset))) {
@@ -236,7 +240,7 @@ const flawOf = (call: ToolCall): string | undefined => {
   if (tool.toModelOutput) {
     return "toModelOutput is not supported. For images or other content, use success: McpSchema.CallToolResult"
   }
-  if (!takesObject(call)) {
+  if (!takesObject(checked)) {
     return "its parameters must be a Schema.Struct with fields, or a union of them. For none, leave parameters out"
   }
   return undefined
@@ -290,27 +294,36 @@ const make = (
 }
 
 /**
- * The calls of a tool index, sorted by name, without the tools that the settings turn off. Fails on
- * a tool that cannot be served as declared.
+ * The tools of an index, sorted by name, without those that the settings turn off. Fails on a tool
+ * that cannot be served as declared.
  */
+export const checkAll = (
+  handlers: Readonly<Record<string, Handler>>,
+  options?: Options
+): Effect.Effect<ReadonlyArray<Checked>, Cause.IllegalArgumentError> =>
+  Effect.flatMap(Access.current, (access) => {
+    const all = Object.values(handlers)
+      .map((handler): Checked => {
+        const { tool } = handler
+        const item = options?.item ?? handler.item ?? itemOf(tool, handler)
+        return { tool, item, make: () => make(handler, item, access, options?.action) }
+      })
+      .filter(({ item }) => access.serves(item))
+      .sort((a, b) => (a.tool.name < b.tool.name ? -1 : 1))
+    const flaws = all.flatMap((checked, index) => {
+      const { name } = checked.tool
+      const isRepeat = all[index - 1]?.tool.name === name
+      const flaw = isRepeat ? "another tool has the same name" : flawOf(checked)
+      return flaw === undefined ? [] : [`Cannot serve the tool "${name}": ${flaw}.`]
+    })
+    return flaws.length === 0
+      ? Effect.succeed(all)
+      : Effect.fail(new Cause.IllegalArgumentError(flaws.join("\n")))
+  })
+
+/** The calls of the tools that `checkAll` gives. */
 export const makeAll = (
   handlers: Readonly<Record<string, Handler>>,
   options?: Options
 ): Effect.Effect<ReadonlyArray<ToolCall>, Cause.IllegalArgumentError> =>
-  Effect.flatMap(Access.current, (access) => {
-    const calls = Object.values(handlers)
-      .flatMap((handler) => {
-        const item = options?.item ?? handler.item ?? itemOf(handler.tool, handler)
-        return access.serves(item) ? [make(handler, item, access, options?.action)] : []
-      })
-      .sort((a, b) => (a.tool.name < b.tool.name ? -1 : 1))
-    const flaws = calls.flatMap((call, index) => {
-      const { name } = call.tool
-      const isRepeat = calls[index - 1]?.tool.name === name
-      const flaw = isRepeat ? "another tool has the same name" : flawOf(call)
-      return flaw === undefined ? [] : [`Cannot serve the tool "${name}": ${flaw}.`]
-    })
-    return flaws.length === 0
-      ? Effect.succeed(calls)
-      : Effect.fail(new Cause.IllegalArgumentError(flaws.join("\n")))
-  })
+  Effect.map(checkAll(handlers, options), (all) => all.map(({ make }) => make()))

@@ -98,8 +98,13 @@ it.live("lists and answers as a build without it does", () =>
     const config = readText(root, "rolldown.config.mts").replace("bundles({})", both)
     writeText(root, "rolldown.config.mts", config)
     yield* Effect.promise(() => runScript(root, "build"))
-    const prebuilt = readText(root, "dist/chunks/main-server.js").match(/"returnsContent":/g)
-    expect(prebuilt).toHaveLength(102)
+    const counts = (folder: string) => {
+      const code = readText(root, `${folder}/chunks/main-server.js`)
+      const count = (text: string) => code.split(text).length - 1
+      return { prebuilt: count('"returnsContent":'), getters: count("filler0:()=>") }
+    }
+    expect(counts("dist")).toEqual({ prebuilt: 102, getters: 0 })
+    expect(counts("eager")).toEqual({ prebuilt: 0, getters: 1 })
 
     const [deferred, eager] = yield* Effect.all([start(root), start(root, "eager")])
     expect(yield* deferred.listTools).toEqual(yield* eager.listTools)
@@ -124,6 +129,8 @@ it.live("lists and answers as a build without it does", () =>
 it.live("with search, makes a tool's schemas only when it is used", () =>
   Effect.gen(function* () {
     const root = yield* Effect.promise(() => project("--with", "search"))
+    const index = readText(root, "src/tools/index.ts")
+    writeText(root, "src/tools/index.ts", index.replace("export { counting }", "export *"))
     yield* Effect.promise(() => runScript(root, "build"))
     const client = yield* start(root)
 

@@ -13,6 +13,7 @@ import { makePrebuild, type Prebuild } from "./prebuildSchemas.ts"
 
 const TOOL_FILE = /[\\/]src[\\/]tools[\\/][^\\/]+\.ts$/
 const SCHEMA_FILE = /[\\/]src[\\/]schemas[\\/].+\.ts$/
+const SERVER_FILE = /[\\/]src[\\/]server\.ts$/
 /** Names the form of a schema file whose exports are unset until its `build$` is called. */
 const LATER = "?later.ts"
 
@@ -89,6 +90,24 @@ const laterSchemas = (file: string, code: string) => {
   return edited(code, [...edits, ...wrapped], imports + build)
 }
 
+/**
+ * Turns `import * as tools` into a plain object. A bundled namespace has a getter for each export,
+ * and V8 compiles every one of them on each start.
+ */
+const withPlainIndex = (file: string, code: string) => {
+  const found = /^import \* as (\w+) from "\.\/tools\/index\.ts";?/m.exec(code)
+  if (!found) return null
+  const index = resolve(file, "../tools/index.ts")
+  const names = parseSync(index, readText(index))
+    .module.staticExports.flatMap(({ entries }) => entries)
+    .flatMap(({ exportName, isType }) => (isType ? [] : exportName.name))
+  // `export *` does not say what it exports.
+  if (names.includes(null)) return null
+  const members = names.toSorted().map((name) => `${quote(name)}: index$[${quote(name)}]`)
+  const plain = `import * as index$ from "./tools/index.ts"; const ${found[1]} = {${members.join()}};`
+  return edited(code, [[found.index, found.index + found[0].length, plain]], "")
+}
+
 export const deferTools = (): Plugin => {
   let prebuild: Prebuild | undefined
   return {
@@ -114,8 +133,11 @@ export const deferTools = (): Plugin => {
       }
     },
     transform: {
-      filter: { id: { include: [TOOL_FILE, SCHEMA_FILE], exclude: /node_modules|\?/ } },
+      filter: {
+        id: { include: [TOOL_FILE, SCHEMA_FILE, SERVER_FILE], exclude: /node_modules|\?/ }
+      },
       handler(code, id) {
+        if (SERVER_FILE.test(id)) return withPlainIndex(id, code)
         if (TOOL_FILE.test(id)) return deferTool(id, code, prebuild)
         if (laterSchemas(id, readText(id)) === undefined) return null
         // Other code gets the very schemas that the tools use, and gets them at once.
