@@ -2,9 +2,11 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { Webhook } from "standardwebhooks"
 import { EventHub } from "#kit/events"
-import type { FakeCallback } from "#kit/webhooks/testing"
+import { HttpHarness } from "#kit/http/testing"
+import { Webhooks } from "#kit/webhooks"
+import { FakeCallback } from "#kit/webhooks/testing"
 import { makeSecret } from "../../../src/kit/webhooks/Signature.ts"
-import { addNotes } from "../events/support.ts"
+import { addNotes, noteAdded, serverOf } from "../events/support.ts"
 import { pass, serve, settle, status } from "./support.ts"
 
 const withHub = Effect.provide(EventHub.layer)
@@ -34,6 +36,20 @@ describe("subscribing", () => {
         headers: { host: "hooks.example.com", "x-mcp-subscription-id": id }
       })
       expect(post.headers).not.toHaveProperty("traceparent")
+    }).pipe(withHub)
+  )
+
+  // The test that every project gets does this.
+  it.live("takes an event that only the webhooks' routes were given", () =>
+    Effect.gen(function* () {
+      const { delivery, options } = yield* FakeCallback.make()
+      const routes = { webhooks: Webhooks.routes({ noteAdded }, options) }
+      const http = yield* HttpHarness.make({ server: serverOf({}), routes })
+      const client = yield* http.connect({ token: http.signIn(), protocol: "2026-07-28" })
+
+      expect(
+        yield* client.request("events/subscribe", { name: noteAdded.name, delivery })
+      ).toHaveProperty("id")
     }).pipe(withHub)
   )
 
