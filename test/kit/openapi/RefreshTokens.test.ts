@@ -9,7 +9,7 @@ import { ApiClient, Credential } from "#kit/openapi"
 import { refreshTokens } from "#kit/openapi/sql"
 import { FakeApi } from "#kit/openapi/testing"
 import { Serverless } from "../../../src/kit/internal/seams.ts"
-import { tempDir } from "../../support/cli.ts"
+import { tempDir, writeText } from "../../support/cli.ts"
 import { emptyDatabase, hasEngine, layerAt } from "../../support/database.ts"
 import { replica } from "../protocol/support.ts"
 
@@ -66,6 +66,17 @@ it.live("a replaced token outlives a restart, in a file that is of no use alone"
       "refresh-"
     )
     if (process.platform !== "win32") expect(statSync(file!).mode & 0o077).toBe(0)
+  })
+)
+
+it.live("a token that an earlier version stored is still read", () =>
+  Effect.gen(function* () {
+    const [home, { spent, start }] = [tempDir(), makeProvider()]
+    const sealed = "1ydDJEzJ1fJIdLRtch_AzNaqnCb9E0uiGZBNdp9NvQkbAmV78XSR"
+    writeText(home, "effect-mcp-tokens/b213e483e49fc3f9eb77a9fc7c0aee7b", sealed)
+    yield* Effect.ignore(Effect.provide(call, start(home)))
+
+    expect(spent).toEqual(["refresh-7"])
   })
 )
 

@@ -40,7 +40,8 @@ const makeStore = (sql: SqlClient.SqlClient, changes: Changes["Service"]): Store
       yield* sql`DELETE FROM mcp_webhooks WHERE id = ${row.id} AND expires_at <= ${row.saved_at}`
       yield* sql`
         INSERT INTO mcp_webhooks ${sql.insert(row)} ON CONFLICT (id) DO UPDATE
-        SET subscription = excluded.subscription, expires_at = excluded.expires_at,
+        SET caller = excluded.caller, subscription = excluded.subscription,
+          expires_at = excluded.expires_at,
           saved_at = excluded.saved_at, revision = excluded.revision`
       yield* announce(row.id)
     }),
