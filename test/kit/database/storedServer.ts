@@ -11,6 +11,7 @@ import { Webhooks } from "#kit/webhooks"
 import { SqlWebhookStore } from "#kit/webhooks/sql"
 import { FakeCallback } from "#kit/webhooks/testing"
 import { tempDir } from "../../support/cli.ts"
+import { layerAt } from "../../support/database.ts"
 import { noteAdded } from "../events/support.ts"
 import { asking } from "../protocol/support.ts"
 import { replicaAt } from "../replicas/support.ts"
@@ -36,7 +37,7 @@ export const serveAt = Effect.fnUntraced(function* (url: string) {
     services: {
       EventHub,
       SqlWebhookStore,
-      Pages: { key: PageStore.key, layer: Layer.fresh(SqlPageStore.layer()) }
+      Pages: { key: PageStore.key, layer: SqlPageStore.layer().pipe(Layer.provide(layerAt(url))) }
     },
     extensions: {
       events: McpEvents.extension({ noteAdded }),
