@@ -12,7 +12,7 @@ export const until = <A>(check: () => A | Promise<A>) =>
   vi.waitFor(check, { timeout: 60_000, interval: 20 })
 
 /** A tool whose handler has `body` as its line 12. */
-export const toolSource = (name: string, body: string, imports = "") => `${imports}
+const toolSource = (name: string, body: string, imports = "") => `${imports}
 import { Effect, Schema } from "effect"
 import { Tool } from "effect/ai"
 import { McpAsk, McpNotify, McpToolkit } from "#kit"

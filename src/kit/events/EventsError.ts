@@ -3,7 +3,7 @@ import { ErrorObject } from "../extension/ErrorObject.ts"
 import { publicFields } from "../ToolFailure.ts"
 
 /** The JSON-RPC codes that the Events extension uses. */
-export const codes = {
+const codes = {
   NotFound: -32023,
   Forbidden: -32024,
   ResourceExhausted: -32025,

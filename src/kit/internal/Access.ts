@@ -22,7 +22,7 @@ export interface ToolChoice {
   readonly isReadOnly: boolean
 }
 
-export const EVERY_TOOL: ToolChoice = { toolsets: [], excluded: [], isReadOnly: false }
+const EVERY_TOOL: ToolChoice = { toolsets: [], excluded: [], isReadOnly: false }
 
 export const narrows = ({ excluded, isReadOnly, toolsets }: ToolChoice): boolean =>
   isReadOnly || toolsets.length > 0 || excluded.length > 0
@@ -31,10 +31,7 @@ const includes = (names: ReadonlyArray<string>, name: string): boolean =>
   names.some((other) => other.toLowerCase() === name.toLowerCase())
 
 /** A tool in no toolset stays, whichever toolsets are chosen. */
-export const chooses = (
-  choice: ToolChoice,
-  { isReadOnly, name, toolsets = [] }: Choosable
-): boolean =>
+const chooses = (choice: ToolChoice, { isReadOnly, name, toolsets = [] }: Choosable): boolean =>
   (isReadOnly === true || !choice.isReadOnly) &&
   !includes(choice.excluded, name) &&
   (choice.toolsets.length === 0 ||

@@ -27,7 +27,7 @@ export const Page = Schema.Struct({
 
 export type Page = typeof Page.Type
 
-export const cursorOf = (id: string, number: number): string => `${id}.${number}`
+const cursorOf = (id: string, number: number): string => `${id}.${number}`
 
 export const parseCursor = (cursor: string): { id: string; number: number } | undefined => {
   const [, id, number] = /^\s*(\w{1,64})\.(\d{1,9})\s*$/.exec(cursor) ?? []

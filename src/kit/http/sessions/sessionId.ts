@@ -7,7 +7,7 @@ import { Base64Url } from "effect/encoding"
 import { list, type Node, parseJson, record } from "../../internal/json.ts"
 
 /** Far below the 8 kB that proxies allow for a header. */
-export const MAX_ID_LENGTH = 1024
+const MAX_ID_LENGTH = 1024
 /** Base64 adds a third, and the check of the owner follows. */
 const MAX_PAYLOAD_BYTES = 750
 const MAX_NAME_LENGTH = 48

@@ -46,7 +46,7 @@ const BARE = /^(\w{0,2}id|name|key|type|slug|code|number|value|token|url|path|\w
  * "The ID of the page" tells nothing more about `page_id`, but it does about `page`. The words of
  * `subject`, which is what the tool is called, tell nothing more either.
  */
-export const isEcho = (text: string, key: string, subject = ""): boolean => {
+const isEcho = (text: string, key: string, subject = ""): boolean => {
   // "The server to restore to" gives a direction.
   if (text.length > MAX_ECHO || /\bto\W*$/.test(text)) return false
   const [name, words] = [gist(key), gist(text)]

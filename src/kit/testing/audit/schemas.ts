@@ -3,7 +3,7 @@ import { dereference, type JsonObject, members, resolveRef, toRegExp } from "../
 import { type Finding, findingsOf, rules, someOf } from "./findings.ts"
 
 /** A schema inside another, with its place as a JSON Pointer fragment. */
-export interface Subschema {
+interface Subschema {
   readonly schema: JsonObject
   readonly path: string
   /** The keyword that holds it; empty at the root. */
@@ -27,7 +27,7 @@ const holdsList = ["allOf", "anyOf", "oneOf", "prefixItems"]
 const holdsMap = ["$defs", "definitions", "dependentSchemas", "patternProperties", "properties"]
 
 /** The root and every schema below it. Values of `default`, `const` and the like are data. */
-export const subschemas = (root: JsonObject): ReadonlyArray<Subschema> => {
+const subschemas = (root: JsonObject): ReadonlyArray<Subschema> => {
   const found: Array<Subschema> = []
   const visit = (schema: unknown, path: string, keyword: string): void => {
     if (!Predicate.isObject(schema)) return
