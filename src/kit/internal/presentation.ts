@@ -12,7 +12,7 @@ import { McpSchema, type Tool } from "effect/ai"
 import type { Caller } from "../Policy.ts"
 import type { ToolCall } from "../ToolCall.ts"
 import { members, type Node, record } from "./json.ts"
-import { isDeferred, prebuiltSchemas } from "./seams.ts"
+import { prebuiltSchemas } from "./seams.ts"
 
 /** A tool as an MCP client meets it. */
 export interface ServedTool {
@@ -84,12 +84,8 @@ export const outlineOf = (tool: McpSchema.Tool): Outline => outlines.get(tool) ?
 
 const calls = new WeakMap<McpSchema.Tool, ToolCall>()
 
-/** The whole input schema, or an empty one if the tool's code would have to run to make it. */
-export const inputSchemaOf = (tool: McpSchema.Tool): Node => {
-  const call = calls.get(tool)
-  if (!call) return wholeSchemas.get(tool.inputSchema) ?? tool.inputSchema
-  return isDeferred(call.tool) && !prebuiltSchemas(call.tool) ? {} : call.inputSchema
-}
+/** The call behind a description that `deferred` made. */
+export const callOf = (tool: McpSchema.Tool): ToolCall | undefined => calls.get(tool)
 
 /** A description that calls `describe` when something first reads a part that needs the schemas. */
 export const deferred = (

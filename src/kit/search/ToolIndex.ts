@@ -1,50 +1,31 @@
 /** Ranks tools for a request in a user's words. MiniSearch scores each of its words, by BM25. */
 import MiniSearch, { type SearchResult } from "minisearch"
+import { type Entry, isVerb, MAX_DETAILS, summaryOf, type Traits, traitsOf } from "./entries.ts"
 import { parseRequest, type Word } from "./request.ts"
 import { termsOf } from "./words.ts"
-
-export interface Entry {
-  readonly name: string
-  readonly title: string
-  readonly description: string
-  /** The names and the listed values of its parameters. */
-  readonly inputs: string
-  readonly toolsets: ReadonlyArray<string>
-  readonly isReadOnly: boolean
-}
 
 /** The tools that have any word of the request, best first. For a blank request it gives them all. */
 export type Search = (query: string) => ReadonlyArray<Entry>
 
-/** Tuned on ten APIs, and measured on others by the benchmark's scenario `searchQuality`. */
+/** Tuned on many APIs, and measured on others by the benchmark's scenario `searchQuality`. */
 const WEIGHTS = {
-  fields: { name: 1, summary: 0.7, all: 1.2, inputs: 0.8 },
-  synonym: 0.65,
-  /** Where no tool has the user's own word. */
-  onlySynonym: 0.9,
+  fields: { summary: 0.9, all: 1.2, inputs: 0.9 },
+  synonym: 0.75,
+  /** Of a synonym such as "create", which very many words lead to. */
+  verbSynonym: 0.45,
   /** Of a word that only starts as the one asked for, and of one that differs in a letter. */
   nearWord: 0.6,
-  /** The most that a tool gains if the request accounts for its whole name. */
-  wholeName: 2.5,
-  /** For a read-only tool if the request asks something, and for another if it does not. */
-  rightKind: 2.2,
+  /** For a tool that reads if the request asks something, and for another if it does not. */
+  rightKind: 3,
   /** For a tool that deletes or undoes, if the request does not ask for that. */
   unaskedRemoval: 0.6,
-  deprecated: 0.7
+  deprecated: 0.7,
+  /** An exponent. */
+  commonness: 0.1
 }
 
-const REMOVAL = /^(delet|remov|destroi|revok|disabl|un(follow|subscrib|assign|link|pin|ban|block))$/
-
-const MAX_DETAILS = 1500
-
-const SENTENCE_END = /(?<!Deprecated|\be\.g|\bi\.e)[.!?](?=\s)|。|\n\s*\n/
-
-/** The first sentence or paragraph, which says what the tool does. */
-export const summaryOf = (description: string): string => {
-  const text = description.trim().slice(0, MAX_DETAILS)
-  const end = text.search(SENTENCE_END)
-  return (end === -1 ? text : text.slice(0, end + 1)).replace(/\s+/g, " ").trim()
-}
+const REMOVAL =
+  /^(del|delet|remov|destroi|revok|disabl|un(follow|subscrib|assign|link|pin|ban|block))$/
 
 const makeIndex = (entries: ReadonlyArray<Entry>): MiniSearch => {
   const index = new MiniSearch({
@@ -62,7 +43,6 @@ const makeIndex = (entries: ReadonlyArray<Entry>): MiniSearch => {
   index.addAll(
     entries.map(({ description, inputs, name, title, toolsets }, id) => ({
       id,
-      name,
       inputs,
       summary: `${name} ${title} ${summaryOf(description)}`,
       all: `${name} ${title} ${toolsets.join(" ")} ${description.slice(0, MAX_DETAILS)}`
@@ -90,10 +70,10 @@ const matchesOf = (index: MiniSearch, word: Word): ReadonlyArray<SearchResult> =
     )
   return [
     ...exact,
-    ...related.flatMap((it) =>
+    ...related.flatMap((it, at) =>
       weighted(
         it,
-        (exact.length === 0 ? WEIGHTS.onlySynonym : WEIGHTS.synonym) *
+        (isVerb(word.synonyms[at] ?? "") ? WEIGHTS.verbSynonym : WEIGHTS.synonym) *
           (common / rarity(it.length)) ** 0.4
       )
     ),
@@ -107,8 +87,24 @@ interface Tally {
   readonly terms: Set<string>
 }
 
+const scoreOf = (tool: Traits, { scores, terms }: Tally, isQuestion: boolean): number => {
+  const covered = (all: ReadonlyArray<string>) =>
+    all.filter((term) => terms.has(term)).length / (all.length || 1)
+  const isUnaskedRemoval = tool.name.some((term) => REMOVAL.test(term) && !terms.has(term))
+  return (
+    [...scores.values()].reduce((sum, score) => sum + score) *
+    Math.sqrt(scores.size) *
+    (1 + covered(tool.name) + covered(tool.title)) *
+    tool.commonness ** WEIGHTS.commonness *
+    (tool.reads === isQuestion ? WEIGHTS.rightKind : 1) *
+    (isUnaskedRemoval ? WEIGHTS.unaskedRemoval : 1) *
+    (tool.entry.description.startsWith("Deprecated") ? WEIGHTS.deprecated : 1)
+  )
+}
+
 export const make = (entries: ReadonlyArray<Entry>): Search => {
   const index = makeIndex(entries)
+  const tools = traitsOf(entries)
 
   return (query) => {
     if (/^[\s*]*$/.test(query)) return entries
@@ -122,29 +118,13 @@ export const make = (entries: ReadonlyArray<Entry>): Search => {
         for (const term of terms) tally.terms.add(term)
       }
     }
-
-    const scoreOf = (
-      { description, isReadOnly, name }: Entry,
-      { scores, terms }: Tally
-    ): number => {
-      if (name.toLowerCase() === query.trim().toLowerCase()) return Number.MAX_VALUE
-      const nameTerms = termsOf(name)
-      const covered = nameTerms.filter((term) => terms.has(term)).length / (nameTerms.length || 1)
-      return (
-        [...scores.values()].reduce((sum, score) => sum + score) *
-        Math.sqrt(scores.size) *
-        (1 + WEIGHTS.wholeName * covered) *
-        (isReadOnly === isQuestion ? WEIGHTS.rightKind : 1) *
-        (nameTerms.some((term) => REMOVAL.test(term) && !terms.has(term))
-          ? WEIGHTS.unaskedRemoval
-          : 1) *
-        (description.startsWith("Deprecated") ? WEIGHTS.deprecated : 1)
-      )
-    }
-    return entries
-      .flatMap((entry, id) => {
+    return tools
+      .flatMap((tool, id) => {
         const tally = tallies.get(id)
-        return tally ? [{ entry, score: scoreOf(entry, tally) }] : []
+        if (!tally) return []
+        const { entry } = tool
+        const isNamed = entry.name.toLowerCase() === query.trim().toLowerCase()
+        return [{ entry, score: isNamed ? Number.MAX_VALUE : scoreOf(tool, tally, isQuestion) }]
       })
       .toSorted((a, b) => b.score - a.score)
       .map(({ entry }) => entry)

@@ -1,10 +1,12 @@
 /** The four tools that stand in for all the others. */
 import { Context, Effect, Schema } from "effect"
 import { type McpSchema, McpServer, Tool } from "effect/ai"
-import { inputSchemaOf, outlineOf, wholeSchemas } from "../internal/presentation.ts"
+import { callOf, outlineOf, wholeSchemas } from "../internal/presentation.ts"
+import { isDeferred } from "../internal/seams.ts"
 import * as McpToolkit from "../McpToolkit.ts"
 import { ToolRefusal, truncate } from "../ToolFailure.ts"
-import { inputWordsOf } from "./inputs.ts"
+import { summaryOf } from "./entries.ts"
+import { InputWords, inputWordsOf } from "./inputs.ts"
 import {
   CALL_READ,
   CALL_WRITE,
@@ -77,6 +79,15 @@ const CallWriteTool = Tool.make(CALL_WRITE, {
   failure: ToolRefusal
 })
 
+/** A tool that the build has deferred is not loaded for this. */
+const inputsOf = (tool: McpSchema.Tool): string => {
+  const call = callOf(tool)
+  if (!call) return inputWordsOf(wholeSchemas.get(tool.inputSchema) ?? tool.inputSchema)
+  return isDeferred(call.tool)
+    ? (Context.getOrUndefined(call.tool.annotations, InputWords) ?? "")
+    : inputWordsOf(call.inputSchema)
+}
+
 /** The handlers of one server. Its index is built by the first search. */
 export const make = (toolsetsOf: (name: string) => ReadonlyArray<string>) => {
   let indexed = new Set<McpSchema.Tool>()
@@ -90,12 +101,11 @@ export const make = (toolsetsOf: (name: string) => ReadonlyArray<string>) => {
       search = ToolIndex.make(
         Array.from(indexed, (tool) => {
           const { description = "", name, title = "" } = outlineOf(tool)
-          const inputs = inputWordsOf(inputSchemaOf(tool))
           return {
             name,
             title,
             description,
-            inputs,
+            inputs: inputsOf(tool),
             toolsets: toolsetsOf(name),
             isReadOnly: isReadOnly(tool)
           }
@@ -128,7 +138,7 @@ export const make = (toolsetsOf: (name: string) => ReadonlyArray<string>) => {
       const visible = yield* findableTools
       const tools = (yield* find(query, visible)).slice(0, limit).map((entry) => ({
         name: entry.name,
-        description: truncate(ToolIndex.summaryOf(entry.description) || entry.title),
+        description: truncate(summaryOf(entry.description) || entry.title),
         readOnly: entry.isReadOnly
       }))
       if (tools.length > 0) return { tools }

@@ -47,8 +47,16 @@ const IRREGULAR = new Map(
   })
 )
 
+/** Descriptions repeat their words, and stemming each time would take much of the first search. */
+const stems = new Map<string, string>()
+const MAX_STEMS = 20_000
+
 /** One term for all forms of an English word. */
-export const termOf = (word: string): string => IRREGULAR.get(word) ?? stemmer(word)
+export const termOf = (word: string): string => {
+  const term = stems.get(word) ?? IRREGULAR.get(word) ?? stemmer(word)
+  if (stems.size < MAX_STEMS) stems.set(word, term)
+  return term
+}
 
 export const termsOf = (text: string): Array<string> =>
   wordsOf(text)

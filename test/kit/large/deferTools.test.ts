@@ -138,6 +138,8 @@ it.live("with search, makes a tool's schemas only when it is used", () =>
     expect((yield* client.callTool("search_tools", { query: "counting" })).text).toContain(
       "counting"
     )
+    // Only a schema file has this word, as a field of a parameter.
+    expect((yield* client.callTool("search_tools", { query: "files" })).text).toContain('"plain"')
     // Its log line shows that stderr has caught up.
     yield* client.callTool("plain", { folder, fails: true })
     expect(yield* client.stderrUntil((text) => text.includes("on purpose"))).not.toContain(

@@ -269,13 +269,17 @@ it.live("has a small, clean list with paging, and builds no schema before the fi
   })
 )
 
-it.live("finds a tool by a field of its body, or by a value that it lists", () =>
+it.live("finds a tool by a field of its body, its description, or a value that it lists", () =>
   Effect.gen(function* () {
-    const body = Schema.Struct({ nickname: Schema.String, action: Schema.Literals(["reboot"]) })
+    const body = Schema.Struct({
+      nickname: Schema.String.annotate({ description: "Shown in the lobby" }),
+      action: Schema.Literals(["reboot"])
+    })
     const tool = Tool.make("a", { description: "Apply.", parameters: Schema.Struct({ body }) })
     const tools = { a: McpToolkit.handler(tool, () => Effect.void) }
     const client = yield* McpHarness.make(searching({ tools }))
     expect(yield* found(client, "nickname")).toEqual(["a"])
+    expect(yield* found(client, "lobby")).toEqual(["a"])
     expect(yield* found(client, "restart")).toEqual(["a"])
     expect(yield* found(client, "zebra")).toEqual([])
   })

@@ -51,14 +51,15 @@ const laterImports = (program: ESTree.Program, file: string) => {
   }
 }
 
-const deferTool = (file: string, code: string, prebuild: Prebuild | undefined) => {
+const deferTool = (file: string, code: string, prebuild: Prebuild) => {
   const program = parse(file, code)
   const tool = program && toolOf(program)
   if (!tool) return null
   const { annotations, definition, description, exported, name } = tool
   const { calls, edits, imports } = laterImports(program, file)
-  const json = prebuild?.(file, code, program, tool)
-  const outline = [quote(name), quote(description?.text), `[${annotations.join()}]`, quote(json)]
+  const { annotation, json } = prebuild(file, code, program, tool)
+  const pairs = annotation ? [...annotations, quote(annotation)] : annotations
+  const outline = [quote(name), quote(description?.text), `[${pairs.join()}]`, quote(json)]
   const head = `export const ${exported.name} = deferredTool$(${outline.map(String).join()}, (description$) => {`
   const helper = quote(resolve("kit/large/deferredTool.ts"))
   return edited(
@@ -109,13 +110,12 @@ const withPlainIndex = (file: string, code: string) => {
 }
 
 export const deferTools = (): Plugin => {
-  let prebuild: Prebuild | undefined
+  let prebuild: Prebuild
   return {
     name: "defer-tools",
     async buildStart() {
       const { features } = JSON.parse(readText("effect-mcp.json"))
-      // With search, the list needs no tool's JSON Schema.
-      if (!features.includes("search")) prebuild = await makePrebuild()
+      prebuild = await makePrebuild(features.includes("search"))
     },
     resolveId: {
       filter: { id: /\?later\.ts$/ },

@@ -18,19 +18,40 @@ export const modules = {
   "effect/ai": { McpSchema },
   "#kit": { Format }
 }
-export const describe = (parameters = Tool.EmptyParams, success = Schema.Void) => ({
-  input: fromSchema(parameters, { strict: true }),
-  output: success === McpSchema.CallToolResult ? undefined : output(success),
-  returnsContent: success === McpSchema.CallToolResult
+const input = (parameters = Tool.EmptyParams) => fromSchema(parameters, { strict: true })
+`
+
+const FOR_LIST = `
+export const describe = (parameters, success = Schema.Void) => {
+  const returnsContent = success === McpSchema.CallToolResult
+  const json = JSON.stringify({
+    input: input(parameters),
+    output: returnsContent ? undefined : output(success),
+    returnsContent
+  })
+  return json.length <= ${MAX_LENGTH} ? { json } : {}
+}`
+
+/** With search, the list needs no tool's JSON Schema, and the index needs only its words. */
+const FOR_SEARCH = `
+import { InputWords, inputWordsOf } from ${JSON.stringify(resolve("kit/search/inputs.ts"))}
+export const describe = (parameters) => ({
+  annotation: [{ key: InputWords.key }, inputWordsOf(input(parameters))]
 })`
+
+/** What the server gets in place of a tool's Effect schemas. */
+interface Described {
+  readonly json?: string
+  readonly annotation?: readonly [{ readonly key: string }, string]
+}
 
 interface Library {
   readonly modules: Readonly<Record<string, Readonly<Record<string, unknown>>>>
-  readonly describe: (parameters: unknown, success: unknown) => unknown
+  readonly describe: (parameters: unknown, success: unknown) => Described
 }
 
 /** Bundled first, because that is quicker than loading Effect's modules one by one. */
-const loadLibrary = async (): Promise<Library> => {
+const loadLibrary = async (source: string): Promise<Library> => {
   const input = resolve("kit/prebuild.js")
   const entry = { filter: { id: /[\\/]prebuild\.js$/ } }
   const { output } = await build({
@@ -41,7 +62,7 @@ const loadLibrary = async (): Promise<Library> => {
       {
         name: "entry",
         resolveId: { ...entry, handler: () => input },
-        load: { ...entry, handler: () => ENTRY }
+        load: { ...entry, handler: () => source }
       }
     ],
     output: { comments: false, codeSplitting: false },
@@ -50,8 +71,8 @@ const loadLibrary = async (): Promise<Library> => {
   return import(`data:text/javascript;base64,${Buffer.from(output[0].code).toString("base64")}`)
 }
 
-/** The entries of a project share it. */
-let library: Promise<Library> | undefined
+/** The entries of a project share it. It is kept by its source. */
+const libraries = new Map<string, Promise<Library>>()
 
 /** A file's constants, each evaluated when it is first asked for. */
 type Scope = Readonly<Record<string, unknown>>
@@ -66,14 +87,17 @@ export type Prebuild = (
   code: string,
   program: ESTree.Program,
   tool: PlainTool
-) => string | undefined
+) => Described
 
 /**
  * The schemas may use only `Schema`, `Effect.succeed`, `Format` and files of plain schemas. Any other name, such as
  * `process` or a helper of yours, could give another value at run time, so it ends the attempt.
  */
-export const makePrebuild = async (): Promise<Prebuild> => {
-  const { describe, modules } = await (library ??= loadLibrary())
+export const makePrebuild = async (hasSearch: boolean): Promise<Prebuild> => {
+  const source = ENTRY + (hasSearch ? FOR_SEARCH : FOR_LIST)
+  const library = libraries.get(source) ?? loadLibrary(source)
+  libraries.set(source, library)
+  const { describe, modules } = await library
   const files = new Map<string, Scope>()
 
   const scopeOf = (file: string, code: string, program: ESTree.Program): Scope => {
@@ -111,11 +135,10 @@ export const makePrebuild = async (): Promise<Prebuild> => {
     try {
       const scope = scopeOf(file, code, program)
       const [input, output] = [parameters, success].map((it) => it && evaluate(code, it, scope))
-      const json = JSON.stringify(describe(input, output))
-      return json.length <= MAX_LENGTH ? json : undefined
+      return describe(input, output)
     } catch {
       // The server works them out when it starts, and reports a real fault then.
-      return undefined
+      return {}
     }
   }
 }
