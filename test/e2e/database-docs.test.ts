@@ -33,6 +33,12 @@ it.skipIf(process.platform === "win32" || !hasEngine[engine])(
 
     for (const [path, code] of fileBlocks(page)) writeText(cwd, path, code)
     edit("src/tools/index.ts", (text) => `${text}export { closeAll } from "./close-all.ts"\n`)
+    edit("src/services/tickets.ts", (text) =>
+      `import { teamOf } from "../team.ts"\n${text}`.replace(
+        "owner: Caller.ownerOf(caller)",
+        page.match(/(?<=`)owner: teamOf[^`]+/)![0]
+      )
+    )
     const [field, optional, column] = page.match(/(?<=`)priority: [^`]+/g)!
     edit("src/tables/ticket.ts", (text) =>
       text

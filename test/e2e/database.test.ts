@@ -64,7 +64,10 @@ import { McpHttp, TokenVerifier } from "#kit/http"
 import { server } from "./server.ts"
 
 const verifier = Layer.succeed(TokenVerifier, {
-  verify: (token) => Effect.succeed({ id: Redacted.value(token), scopes: [] })
+  verify: (token) => {
+    const [id = "", tenant] = Redacted.value(token).split(".")
+    return Effect.succeed({ id, scopes: [], ...(tenant && { claims: { tenant } }) })
+  }
 })
 export const app = McpHttp.make({ server, routes: {}, verifier })
 `
@@ -150,6 +153,42 @@ onEachEngine("a project with a database", (engine) => {
     await vi.waitFor(() => expect(heard).toContain(bob.uri), { timeout: 60_000 })
     expect(heard).toEqual([bob.uri])
     await expect(bob.client.readResource({ uri: ada.uri })).rejects.toThrow("not found")
+  })
+
+  it("keeps tenants apart in a table that exists, and rounds no number", async () => {
+    const { connect, expectSound, query, root, run, url } = await projectOn(engine)
+    const isPostgres = engine === "postgres"
+    await query(`CREATE TABLE notes (id INTEGER PRIMARY KEY, owner_id TEXT NOT NULL,
+      tenant_id TEXT NOT NULL, big BIGINT ${isPostgres ? ", bigs BIGINT[], exacts NUMERIC[]" : ""})`)
+    await run("add-feature", "http", "--no-verify")
+    await run(..."add-table notes --existing --owned --no-verify".split(" "))
+    await expectSound()
+    await query(`INSERT INTO notes (id, owner_id, tenant_id, big) VALUES
+      (1, '42', 'acme', 0), (2, '42', 'other', 0), (3, 'local', 'acme', 9007199254740993)`)
+    const call = await connect()
+    expect(await call("get_note", { id: 3 })).toBeTypeOf("string")
+    if (isPostgres) {
+      await query(`INSERT INTO notes VALUES (4, 'local', 'acme', 0, '{9007199254740993}', NULL),
+        (5, 'local', 'acme', 0, '{1}', '{0.10000000000000000001}')`)
+      expect(await call("get_note", { id: 4 })).toBeTypeOf("string")
+      expect(await call("get_note", { id: 5 })).toMatchObject({
+        bigs: [1],
+        exacts: "{0.10000000000000000001}"
+      })
+    }
+
+    writeText(root, "src/http-app.ts", TOKEN_IS_CALLER)
+    await runScript(root, "build")
+    const http = await startHttp(join(root, "dist/http.js"), { DATABASE_URL: url })
+    onTestFinished(async () => void (await http.stop()))
+    const client = officialClient("2026-07-28")
+    await client.connect(transportTo(http.url, "42.acme"))
+    onTestFinished(() => client.close())
+    await client.callTool({ name: "update_note", arguments: { id: 1, big: 7, tenant_id: "other" } })
+
+    expect((await client.callTool({ name: "list_notes" })).structuredContent).toMatchObject({
+      items: [{ id: 1, big: 7, tenant_id: "acme" }]
+    })
   })
 
   it("serves tables that exist, and leaves them as they are", async () => {

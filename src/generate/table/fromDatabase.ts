@@ -64,10 +64,12 @@ const itemStorage = ({ isWide, labels, size, type }: FoundColumn): Storage => {
 const storageOf = (found: FoundColumn): Storage => {
   const item = itemStorage(found)
   if (found.isArray) {
-    // An array is read as JSON, in which any numeric is a number and a time may lack its offset.
-    const isNumber = item.type === "number" || found.type === "numeric"
-    const type = isNumber ? "number" : item.type === "boolean" ? "boolean" : "string"
-    const items = item.type === "json" ? item.schema : { type }
+    // An array is read as JSON, in which a long numeric would be rounded and a time may lack its offset.
+    if (found.type === "numeric" && item.isOpaque)
+      return itemStorage({ ...found, type: "numeric[]" })
+    const isNumber = item.type === "number"
+    const items =
+      item.type === "text" || item.type === "timestamp" ? { type: "string" } : item.schema
     const sqlType = isNumber ? "DOUBLE PRECISION" : item.type === "boolean" ? "BOOLEAN" : "TEXT"
     return stored("array", `${sqlType}[]`, { type: "array", items })
   }
@@ -98,6 +100,8 @@ const whyLeftOut = ({ keyPosition, name, type }: FoundColumn): string | undefine
   const canHoldSecret = !/^(bool|int[248]|timestamp(tz)?|date)$/.test(type)
   return canHoldSecret && isSecretName(spell(name).snake) ? "it may hold a secret" : undefined
 }
+
+const TENANT_COLUMN = /^(tenant|org|organi[sz]ation)(_?id)?$/i
 
 export const tableFromDatabase = Effect.fnUntraced(function* (
   names: TableNames,
@@ -151,5 +155,14 @@ export const tableFromDatabase = Effect.fnUntraced(function* (
       : ""
     return `The column ${found.name} was left out, because ${reason}.${effect}`
   })
-  return { names, name: table.name, columns, owner: owner?.name, isExisting: true, notes }
+  const tenant = owner && table.columns.find(({ name }) => TENANT_COLUMN.test(name))
+  return {
+    names,
+    name: table.name,
+    columns,
+    owner: owner?.name,
+    tenant: tenant?.name,
+    isExisting: true,
+    notes
+  }
 })

@@ -44,8 +44,19 @@ const keyFromUri = (keys: ReadonlyArray<Column>): string =>
         .join(", ")} }`
 
 /** What the templates fill in. */
+const withinOf = ({ isExisting, owner, tenant }: TableModel): string | undefined => {
+  if (owner === undefined) return undefined
+  // The column of an existing table already holds the application's own ids.
+  const byOwner = `${Codegen.propertyKey(owner)}: ${isExisting ? "caller.id" : "Caller.ownerOf(caller)"}`
+  if (tenant === undefined) return `Caller.useSync((caller) => ({ ${byOwner} }))`
+  return `Caller.useSync((caller) => {
+    const tenant = Caller.tenantOf(caller)
+    return { ${byOwner}, ...(tenant !== undefined && { ${Codegen.propertyKey(tenant)}: String(tenant) }) }
+  })`
+}
+
 const templateData = (model: TableModel, options: TableOptions) => {
-  const { columns, names, owner } = model
+  const { columns, names } = model
   const keys = keyOf(model)
   const from = (...sources: ReadonlyArray<Column["source"]>) =>
     columns.filter(({ source }) => sources.includes(source))
@@ -55,8 +66,6 @@ const templateData = (model: TableModel, options: TableOptions) => {
   const searchedFields = searched(model).map(({ field }) => field)
   const base = `db://${names.many.kebab}`
   const label = searched(model).find((it) => /^(title|name)$/i.test(it.field) && !it.isNullable)
-  // The column of an existing table already holds the application's own ids.
-  const ownerValue = model.isExisting ? "caller.id" : "Caller.ownerOf(caller)"
   return {
     canWrite,
     tools: names.tools,
@@ -69,8 +78,7 @@ const templateData = (model: TableModel, options: TableOptions) => {
     service: names.service.pascal,
     serviceFile: names.service.kebab,
     resource: freeName(names.one.camel, "Resource", ["firstPage"]),
-    within:
-      owner && `Caller.useSync((caller) => ({ ${Codegen.propertyKey(owner)}: ${ownerValue} }))`,
+    within: withinOf(model),
     usesTable: canWrite && from("newId", "createdAt", "updatedAt").length > 0,
     stampsNew: stamps.length > 0,
     created: [

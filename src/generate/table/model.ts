@@ -42,6 +42,8 @@ export interface TableModel {
   readonly columns: ReadonlyArray<Column>
   /** The column that confines rows to their callers. It is none of `columns`, so no tool shows it. */
   readonly owner: string | undefined
+  /** In a table that exists, the column that tells apart owners who have the same id. */
+  readonly tenant?: string | undefined
   readonly isExisting: boolean
   readonly notes: ReadonlyArray<string>
 }
