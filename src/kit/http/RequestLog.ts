@@ -33,6 +33,17 @@ const answerFailure = (
   })
 }
 
+const write = Effect.fnUntraced(function* (
+  log: Record<string, unknown>,
+  start: number,
+  exit: Exit.Exit<Response>
+) {
+  log["status"] = Exit.isSuccess(exit) ? exit.value.status : CLIENT_LEFT
+  log["millis"] = (yield* Clock.currentTimeMillis) - start
+  const line = log["path"] === "/healthz" ? Effect.logDebug("Request") : Effect.logInfo("Request")
+  yield* Effect.annotateLogs(line, log)
+})
+
 /** Logs one line for each request, and keeps the cause of a failure from the client. */
 export const logged = Effect.fnUntraced(function* <R>(
   handler: Effect.Effect<Response, unknown, R>,
@@ -42,14 +53,8 @@ export const logged = Effect.fnUntraced(function* <R>(
   const path = truncate(pathOf(request))
   const log: Record<string, unknown> = { method: request.method, path }
   const start = yield* Clock.currentTimeMillis
-  const write = Effect.fnUntraced(function* (exit: Exit.Exit<Response>) {
-    log["status"] = Exit.isSuccess(exit) ? exit.value.status : CLIENT_LEFT
-    log["millis"] = (yield* Clock.currentTimeMillis) - start
-    const line = path === "/healthz" ? Effect.logDebug("Request") : Effect.logInfo("Request")
-    yield* Effect.annotateLogs(line, log)
-  })
   return yield* Effect.provideService(handler, RequestLog, log).pipe(
     Effect.catchCause((cause) => answerFailure(cause, `${request.method} ${path}`, mcpPath)),
-    Effect.onExit(write)
+    Effect.onExit((exit) => write(log, start, exit))
   )
 })

@@ -2,6 +2,8 @@ import { ByteSize, Effect, Fiber, PartitionedSemaphore } from "effect"
 import { HttpServerRequest, type HttpServerResponse } from "effect/http"
 import { problem } from "./problem.ts"
 
+type Request = HttpServerRequest.HttpServerRequest
+
 /** A body above this size, or a chunked one, waits for its turn. Waiting, it takes no memory. */
 const SMALL_BYTES = 64 * 1024
 const LARGE_AT_ONCE = 16
@@ -15,7 +17,7 @@ const SECONDS = 30
 export const bodyReader = (
   maxBodySize: ByteSize.ByteSize
 ): ((
-  request: HttpServerRequest.HttpServerRequest,
+  request: Request,
   key: string
 ) => Effect.Effect<HttpServerResponse.HttpServerResponse | undefined>) => {
   const turns = PartitionedSemaphore.makeUnsafe<string>({ permits: LARGE_AT_ONCE })
@@ -25,11 +27,8 @@ export const bodyReader = (
     connection: "close"
   })
 
-  return (request, key) => {
-    const length = Number(request.headers["content-length"])
-    // Effect's MCP route would answer a body past the limit with 200 and a parse error.
-    if (length > maxBodySize) return Effect.succeed(tooLarge)
-    const read = request.arrayBuffer.pipe(
+  const read = (request: Request) =>
+    request.arrayBuffer.pipe(
       Effect.provideService(HttpServerRequest.MaxBodySize, maxBodySize),
       Effect.match({
         onSuccess: () => undefined,
@@ -39,13 +38,23 @@ export const bodyReader = (
             : problem(400, "The body could not be read.")
       }),
       // Interrupting the read itself would close the connection before the refusal is sent.
-      Effect.forkDetach({ startImmediately: true }),
-      Effect.flatMap(Fiber.join)
+      Effect.forkDetach({ startImmediately: true })
     )
-    const isLarge = length > SMALL_BYTES || "transfer-encoding" in request.headers
-    return Effect.timeoutOrElse(isLarge ? turns.withPermit(key)(read) : read, {
-      duration: seconds * 1000,
-      orElse: () => Effect.succeed(tooSlow)
-    })
-  }
+  const inTime = Effect.timeoutOrElse({
+    duration: seconds * 1000,
+    orElse: () => Effect.succeed(tooSlow)
+  })
+
+  return Effect.fnUntraced(function* (request, key) {
+    const length = Number(request.headers["content-length"])
+    // Effect's MCP route would answer a body past the limit with 200 and a parse error.
+    if (length > maxBodySize) return tooLarge
+    if (length > SMALL_BYTES || "transfer-encoding" in request.headers) {
+      return yield* inTime(turns.withPermit(key)(Effect.flatMap(read(request), Fiber.join)))
+    }
+    const reading = yield* read(request)
+    // A small body mostly comes with its headers, and then needs no timer.
+    yield* Effect.yieldNow
+    return yield* reading.pollUnsafe() ?? inTime(Fiber.join(reading))
+  })
 }

@@ -24,10 +24,13 @@ export const checkOrigin = <E, R>(
     exposedHeaders: ["mcp-session-id", "mcp-protocol-version", "www-authenticate", "retry-after"],
     maxAge: 600
   })(handler)
+  // Parsing is slow, and nearly every request has the same Host as the one before it.
+  let last = { host: "", name: hostnameOf("") }
 
   return HttpServerRequest.HttpServerRequest.use((request): typeof withCors => {
     const { host = "", origin } = request.headers
-    const name = hostnameOf(host)
+    if (host !== last.host) last = { host, name: hostnameOf(host) }
+    const { name } = last
     const isKnown = name !== undefined && (isLoopback(name) || hosts.has(name))
     // An orchestrator probes by address, which no page can point elsewhere.
     const isProbe = pathOf(request) === "/healthz" && isIP(name?.replace(/[[\]]/g, "") ?? "")

@@ -52,12 +52,15 @@ const noStream = problem(
 )
 const notAccepted = problem(406, "The Accept header must include text/event-stream.")
 
-/** `request.modify` would forget the body that the gate has read. */
+/** `request.modify` forgets the body that the gate has read, so it is given again. */
 const underInnerId = (request: Request, id: string, body?: string): Request =>
-  Object.create(request, {
-    headers: { value: Headers.set(request.headers, SESSION_HEADER, id) },
-    ...(body !== undefined && { text: { value: Effect.succeed(body) } })
-  })
+  Object.defineProperties(
+    request.modify({ headers: Headers.set(request.headers, SESSION_HEADER, id) }),
+    {
+      arrayBuffer: { value: request.arrayBuffer },
+      text: { value: body === undefined ? request.text : Effect.succeed(body) }
+    }
+  )
 
 /** Passes each message of an event stream through `replace`, which may leave it as it is. */
 const mapEvents = (
