@@ -109,6 +109,16 @@ it("the command line does not send the token in .env to the server at --url", as
   expect(tokens).toEqual([undefined])
 })
 
+it("over HTTP, a secret in console.log is masked too", async () => {
+  const script = `process.on("exit", () => console.log("It is", process.env.A_TOKEN)); import("./dist/http.js")`
+  const { stdout } = await exec(process.execPath, ["-e", script], {
+    cwd: root,
+    env: { A_TOKEN: "in-a-variable", PORT: "none" }
+  })
+
+  expect(stdout).toContain("It is <redacted>")
+})
+
 it("says to set it in .env", () =>
   without(".env", async () => {
     for (const args of [["list"], ["call", "where"], ["verify"], ["pack", "--mcpb"]]) {
