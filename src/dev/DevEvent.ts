@@ -3,8 +3,8 @@ export type DevEvent =
   | { readonly type: "listening"; readonly url: string }
   /** `changed` holds the files whose change started the build, and is empty at the first. */
   | { readonly type: "ready"; readonly millis: number; readonly changed: ReadonlyArray<string> }
-  /** The build failed, or the server stopped. */
-  | { readonly type: "fault"; readonly message: string }
+  /** The build failed, or the server stopped. `wasServing` says that it had been ready before. */
+  | { readonly type: "fault"; readonly message: string; readonly wasServing: boolean }
   /** `errors` is empty when the last of them has been fixed. */
   | { readonly type: "types"; readonly errors: string }
   /** A line that the server or the bundler wrote. */

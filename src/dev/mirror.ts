@@ -19,10 +19,14 @@ const POLL_MILLIS = 100
 
 const fileOf = (root: string): string => join(devFolder(root), "terminal.jsonl")
 
+/** The terminal's `dev` builds and starts the same code, but no call reaches its server. */
+const isNews = (event: DevEvent): boolean =>
+  event.type === "fault" ? event.wasServing : event.type === "call" || event.type === "log"
+
 export const mirrorTo =
   (root: string): Tell =>
   (event) => {
-    if (event.type !== "call" && event.type !== "log") return
+    if (!isNews(event)) return
     try {
       const file = openSync(fileOf(root), constants.O_WRONLY | constants.O_APPEND)
       appendFileSync(file, `${JSON.stringify(event)}\n`)

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
+import { showMirrored } from "../../src/dev/mirror.ts"
 import { cli, makeProject, succeed } from "../support/cli.ts"
-import { connect, saveTool, sayProject } from "./support.ts"
+import { connect, saveTool, sayProject, until } from "./support.ts"
 
 it("answers a call with the code of the save before it, or with that code's error", async () => {
   const root = await sayProject()
@@ -12,6 +13,22 @@ it("answers a call with the code of the save before it, or with that code's erro
   expect(await call("say")).toMatch(/^ERROR .*src\/tools\/say\.ts:12/s)
   saveTool(root, "say", 'return "two"')
   expect(await call("say")).toBe("two")
+})
+
+it("shows in a terminal that a call ended the client's server, but not that a build failed", async () => {
+  const root = await sayProject()
+  const { call } = await connect(root, "2025-11-25")
+  const faults: Array<string> = []
+  onTestFinished(
+    showMirrored(root, (event) => event.type === "fault" && faults.push(event.message))
+  )
+  saveTool(root, "say", 'return "two')
+  await call("say")
+  saveTool(root, "say", 'process.kill(process.pid, "SIGKILL"); return "two"')
+  await call("say")
+  await until(() =>
+    expect(faults).toEqual([expect.stringMatching(/^The server (was ended|exited)/)])
+  )
 })
 
 it("answers what was sent before the end of input, and then leaves no build behind", async () => {

@@ -137,18 +137,20 @@ export class Reloader {
       this.#relay.adopt(state)
       void this.#noticeEnd(state)
     } else if (changed.size > 0 || !("fault" in before) || before.fault !== state.fault) {
-      this.#report(state)
+      this.#report(state, { wasServing: false })
     }
     return state
   }
 
   async #noticeEnd(server: ServerProcess): Promise<void> {
     const fault = await server.explainEnd()
-    if (!server.isRetired) this.#report((this.#state = { fault, isLogged: true }))
+    if (!server.isRetired)
+      this.#report((this.#state = { fault, isLogged: true }), { wasServing: true })
   }
 
-  #report({ fault, isLogged }: Fault): void {
-    this.#options.tell({ type: "fault", message: isLogged ? fault.replace(/\n.*/s, "") : fault })
+  #report({ fault, isLogged }: Fault, { wasServing }: { readonly wasServing: boolean }): void {
+    const message = isLogged ? fault.replace(/\n.*/s, "") : fault
+    this.#options.tell({ type: "fault", message, wasServing })
   }
 
   async #start(): Promise<State> {
