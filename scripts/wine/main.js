@@ -49,9 +49,13 @@ const JUMP = "endLocal & goto #_undefined_# 2>NUL || title %COMSPEC% & "
 /** Wine 8 reports a syntax error in the npm.cmd that comes with Node. */
 const NPM_CMD = String.raw`@"%~dp0node.exe" "%~dp0node_modules\npm\bin\npm-cli.js" %*`
 
+/** Wine 8 lacks the socket option for keep-alive, which makes every `fetch` fail to connect. */
+const NO_KEEP_ALIVE = 'require("net").Socket.prototype.setKeepAlive = function () { return this }'
+
 const prepareDrive = async () => {
   const dll = join(drive, "windows/system32/bcryptprimitives.dll")
   await run({ input: PROCESS_PRNG })`x86_64-w64-mingw32-gcc -shared -x c - -o ${dll} -ladvapi32`
+  fs.writeFileSync(join(drive, "noKeepAlive.cjs"), NO_KEEP_ALIVE)
   const installed = join(drive, "Program Files/nodejs")
   fs.cpSync(node, installed, { recursive: true })
   fs.writeFileSync(join(installed, "npm.cmd"), NPM_CMD)
@@ -62,6 +66,8 @@ const prepareDrive = async () => {
 const env = {
   HOME: work,
   LANG: "C.UTF-8",
+  // A hidden console has no title in Wine, and Node 22 aborts when it reads an empty one.
+  NODE_OPTIONS: "--title=node --require=C:/noKeepAlive.cjs",
   // Wine names the home folder, and with it the temporary one, after this.
   USER: "First Last",
   WINEDEBUG: "-all",
@@ -75,16 +81,27 @@ const env = {
   LOCK_FILE: onWindows(join(work, "package-lock.json"))
 }
 
-/** Windows Node cannot write to a pipe of Linux, so its output goes through a file. */
+/**
+ * Windows Node cannot write to a pipe of Linux, so its output goes through a file. Wine's server
+ * sometimes crashes and leaves its programs hanging, so the end of either one ends the session.
+ */
+const SESSION = `exec >"$0" 2>&1
+wineserver --persistent
+wine "$@" &
+(wineserver --wait; exit 1) &
+wait -n; code=$?
+wineserver --kill; wineserver --wait; exit $code`
+
 const wine = async (...command) => {
   const log = join(work, "output.log")
-  const script = 'wine "$@" >"$0" 2>&1; code=$?; wineserver -k; wineserver -w; exit $code'
-  const { failed } = await offline(["sh", "-c", script, log, ...command], { env, stdin: "ignore" })
+  // Whatever is left in this namespace ends with the shell.
+  const shell = ["unshare", "--pid", "--kill-child", "--mount-proc", "bash", "-c", SESSION]
+  const { failed } = await offline([...shell, log, ...command], { env, stdin: "ignore" })
   return { failed, output: fs.readFileSync(log, "utf8") }
 }
 
 fs.rmSync(work, { recursive: true, force: true })
-fs.mkdirSync(work, { recursive: true })
+fs.mkdirSync(env.WINEPREFIX, { recursive: true })
 await installNode()
 await cachePackages()
 const setUp = await wine("winecfg", "-v", "win10")

@@ -76,7 +76,7 @@ test("add-openapi, and a call of the API", async () => {
     paths: { "/pet": { get: { operationId: "getPet", summary: "Get the pet", responses } } }
   }
   write("../pets api.json", JSON.stringify(description))
-  await run`node ${bin} add-openapi ${"..\\pets api.json"}`
+  await run`node ${bin} add-openapi ${"..\\pets api.json"} --name pets`
   assert.match(await output(run`node ${bin} call get_pet`), /Rex/)
 })
 
