@@ -23,7 +23,7 @@ export const serverAt = (
   let stderr = Effect.succeed("")
   const open: Open = Effect.fnUntraced(function* (protocol) {
     if (target.transport === "http") return yield* openHttp(target, { protocol, timeout })
-    const server = yield* McpProcess.spawn(launchable(target.command), {
+    const server = yield* McpProcess.spawn(yield* launchable(target.command), {
       ...clientOptions,
       protocol,
       timeout,

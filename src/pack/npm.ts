@@ -78,10 +78,5 @@ export const proveTarball = Effect.fnUntraced(function* (
     }
   )
   const link = join(folder, "node_modules", ".bin", yield* serverBin(metadata))
-  // On Windows the link is a batch file, which only the shell can start.
-  const command =
-    process.platform === "win32"
-      ? { command: "cmd.exe", args: ["/d", "/c", `${link}.cmd`] }
-      : { command: link }
-  yield* probeInstalled("npm tarball", command, expected)
+  yield* probeInstalled("npm tarball", { command: link }, expected)
 }, Effect.scoped)

@@ -2,6 +2,7 @@ import { Effect, type Scope } from "effect"
 import { McpProbe, type McpProcess } from "#kit/testing"
 import { emptyFolder } from "../disk.ts"
 import type { Environment } from "../verify/environment.ts"
+import { launchable } from "../verify/launchers.ts"
 import { UserError } from "../UserError.ts"
 
 export interface Expected extends Environment {
@@ -27,13 +28,16 @@ export const probeInstalled = Effect.fnUntraced(function* (
       output,
       fix: 'It must not need the project\'s folder. List a package that it loads under "dependencies" in package.json. Import a file that it needs, or list it under "files" in package.json and find it from import.meta.url. A path in .env must be a full one.'
     })
-  const probe = yield* McpProbe.initialize({
+  const probe = yield* launchable({
     ...command,
     cwd: yield* emptyFolder,
     // This copy starts only once, so its compiled code is not worth keeping.
     env: { ...expected.env, ...command.env, NODE_PATH: undefined, NODE_DISABLE_COMPILE_CACHE: "1" },
     concealed: expected.concealed
-  }).pipe(Effect.mapError((error) => failed(error.message)))
+  }).pipe(
+    Effect.flatMap(McpProbe.initialize),
+    Effect.mapError((error) => failed(error.message))
+  )
   if (probe.exitCode !== 0)
     return yield* failed(`It exited with ${probe.exitCode}.\n${probe.stderr}`)
   const served = new Set(namesIn(probe))

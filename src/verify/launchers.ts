@@ -1,5 +1,8 @@
 /** What to allow for when another program, such as npx, starts the server. */
+import { _parse } from "cross-spawn"
+import { Effect } from "effect"
 import { parse } from "node:path"
+import { McpTestError } from "../kit/testing/JsonRpcPeer.ts"
 import type { Command } from "../kit/testing/McpProcess.ts"
 import type { Target } from "./Target.ts"
 
@@ -17,13 +20,24 @@ export const defaultTimeout = (target: Target | undefined): number =>
   target?.transport === "stdio" && runnerOf(target.command) ? 120_000 : 10_000
 
 /**
- * On Windows, npm and its peers are batch files, which only `cmd` can start. Words that `cmd` would
- * interpret are never given to it.
+ * On Windows, npx and every command that npm installs is a batch file, which only `cmd` can start.
+ * The official client finds and quotes those with cross-spawn, so a command is read here as it is
+ * there.
  */
-export const launchable = (command: Command, platform = process.platform): Command => {
-  const words = [command.command, ...(command.args ?? [])]
-  const isBatchFile = /^(npx|npm|pnpx|pnpm|yarn|\S+\.(cmd|bat))$/i.test(command.command)
-  return platform === "win32" && isBatchFile && !/[&|<>^%!"()\r\n]/.test(words.join(""))
-    ? { ...command, command: "cmd.exe", args: ["/d", "/c", ...words] }
-    : command
-}
+export const launchable = (command: Command): Effect.Effect<Command, McpTestError> =>
+  Effect.try({
+    try: () => {
+      const place = { cwd: command.cwd, env: { ...process.env, ...command.env } }
+      const { file, options, ...parsed } = _parse(command.command, command.args ?? [], place)
+      if (file === undefined) return command
+      // The last argument is the script in quotes, and Node's `shell` adds those itself.
+      return options.windowsVerbatimArguments
+        ? { ...command, command: parsed.args.at(-1)?.slice(1, -1) ?? "", args: [], shell: true }
+        : { ...command, command: parsed.command, args: parsed.args }
+    },
+    catch: (error) =>
+      new McpTestError({
+        reason: "ServerStopped",
+        message: `Could not start ${command.command}: ${error}`
+      })
+  })

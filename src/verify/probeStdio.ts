@@ -58,7 +58,7 @@ export const probeStdio = Effect.fnUntraced(function* (
 
   const start = (command: McpProcess.Command, streams = allStderr): Open<Watched> =>
     Effect.fnUntraced(function* (protocol, wait = timeout) {
-      const launched = marked(launchable(command))
+      const launched = marked(yield* launchable(command))
       const server = yield* McpProcess.spawn(launched, {
         ...clientOptions,
         protocol,

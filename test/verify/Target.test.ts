@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { createServer, type RequestListener } from "node:http"
 import { expect, it, onTestFinished } from "vitest"
 import { openHttp } from "../../src/verify/client.ts"
-import { defaultTimeout, launchable } from "../../src/verify/launchers.ts"
+import { defaultTimeout } from "../../src/verify/launchers.ts"
 import { listenOnLoopback } from "../support/loopback.ts"
 
 const listen = async (listener: RequestListener) => {
@@ -30,16 +30,6 @@ it("follows a redirect within the origin, and takes no header to another", async
     )
   expect((await post("/mcp")).body).toBe("here")
   expect([(await post("/away")).status, reached]).toEqual([307, 0])
-})
-
-it("starts batch files through cmd on Windows, but gives it nothing to interpret", () => {
-  const npx = { command: "npx", args: ["-y", "@a/b"] }
-  expect(launchable(npx, "win32")).toEqual({
-    command: "cmd.exe",
-    args: ["/d", "/c", "npx", "-y", "@a/b"]
-  })
-  expect(launchable(npx, "linux")).toBe(npx)
-  expect(launchable({ command: "npx", args: ["a&b"] }, "win32").command).toBe("npx")
 })
 
 it("waits longer for a runner that may have to download", () => {

@@ -15,6 +15,8 @@ export interface Command {
   /** Added to this process's environment, unless `extendEnv` is `false`. */
   readonly env?: Record<string, string | undefined> | undefined
   readonly extendEnv?: boolean | undefined
+  /** Runs `command` as a line of the system's shell, as a `.cmd` file needs. Give no `args`. */
+  readonly shell?: boolean | undefined
   /** Variables whose values read `<NAME>` wherever stderr is given. */
   readonly concealed?: Record<string, string> | undefined
 }
