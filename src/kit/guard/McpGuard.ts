@@ -1,5 +1,6 @@
 import type * as McpStdio from "../McpStdio.ts"
 import type { Server } from "../Server.ts"
+import { routeDescriptors } from "./output.ts"
 import * as ProcessGuard from "./ProcessGuard.ts"
 
 /** The options of `run`. */
@@ -24,7 +25,7 @@ export const divertStdout = (): Write => {
   // The method is for code that already holds the stream, the property for code that reads its `fd`.
   stdout.write = (...args: ReadonlyArray<unknown>) => Reflect.apply(stderr.write, stderr, args)
   Object.defineProperty(process, "stdout", { configurable: true, get: () => stderr })
-  ProcessGuard.routeDescriptors()
+  routeDescriptors()
   return write
 }
 

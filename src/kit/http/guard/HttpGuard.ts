@@ -1,3 +1,4 @@
+import { maskSecrets } from "../../guard/output.ts"
 import * as ProcessGuard from "../../guard/ProcessGuard.ts"
 import type { App } from "../App.ts"
 import { loadDotenv } from "./dotenv.ts"
@@ -21,7 +22,7 @@ export const run = ({ load, policy, ...options }: Options): Promise<void> =>
     policy: { onUncaught: "exitBeforeConnect", onRejection: "exitBeforeConnect", ...policy },
     load: async ({ markConnected }) => {
       // Here `console.log` is part of the log.
-      ProcessGuard.maskSecrets(process.stdout)
+      maskSecrets(process.stdout)
       if (process.argv.includes("--dotenv")) loadDotenv()
       const { app } = await load()
       const { main } = await import("../main.ts")
