@@ -76,7 +76,7 @@ export const formatPlan = Effect.fnUntraced(function* (
   const pass = (files: ReadonlyArray<Source>) =>
     // All at once, a large import would take a gigabyte.
     Effect.forEach(inBatches(files), (batch) => Effect.promise(() => formatAll(batch)), {
-      concurrency: 8
+      concurrency: 4
     }).pipe(Effect.map(Arr.flatten))
 
   const once = yield* pass(plan.filter(isGeneratedSource))

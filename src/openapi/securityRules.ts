@@ -12,7 +12,9 @@ export interface Rules {
 }
 
 const ownRequirements = ({ operation: { security } }: Endpoint) =>
-  OpenApi.decodeOrUndefined(OpenApi.Operation, { security })?.security
+  security === undefined
+    ? undefined
+    : OpenApi.decodeOrUndefined(OpenApi.Operation, { security })?.security
 
 const namesScheme = (requirements: Requirements) =>
   (requirements ?? []).some((requirement) => Object.keys(requirement).length > 0)

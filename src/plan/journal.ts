@@ -2,7 +2,7 @@
  * A record of the change that a command is making to a project, written before the change and
  * deleted after it. With it, the next command can undo what a killed one left half done.
  */
-import { Effect, Schema, SchemaTransformation } from "effect"
+import { Effect, Schema } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { tryFiles } from "../tryFiles.ts"
@@ -12,35 +12,27 @@ import { JOURNAL } from "./journalFolder.ts"
 import { rebase, type Rebased } from "./rebase.ts"
 import { type FileChange, invert } from "./resolve.ts"
 
-const Bytes = Schema.String.pipe(
-  Schema.decodeTo(
-    Schema.declare(Buffer.isBuffer),
-    SchemaTransformation.transform<Buffer, string>({
-      decode: (text) => Buffer.from(text, "base64"),
-      encode: (bytes) => bytes.toString("base64")
-    })
-  )
-)
-
 const Journal = Schema.Struct({
   format: Schema.Literal(1),
   pid: Schema.Int,
   /** Whether an install has begun, so that node_modules may no longer fit the earlier files. */
   hasInstalled: Schema.Boolean,
-  /** The changes that put the files back. */
+  /** The changes that put the files back, with their bytes in base64. */
   undo: Schema.Array(
     Schema.Struct({
       path: Schema.String,
-      before: Schema.optional(Bytes),
-      after: Schema.optional(Bytes),
+      before: Schema.optional(Schema.String),
+      after: Schema.optional(Schema.String),
       mode: Schema.optional(Schema.Int)
     })
   )
 })
 type Journal = typeof Journal.Type
-const JournalText = Schema.fromJsonString(Journal)
 
 const EMPTY: Journal = { format: 1, pid: process.pid, hasInstalled: false, undo: [] }
+
+const fromBase64 = (text: string | undefined): Buffer | undefined =>
+  text === undefined ? undefined : Buffer.from(text, "base64")
 
 const fileOf = (root: string): string => join(root, JOURNAL, "undo.json")
 
@@ -48,7 +40,7 @@ const read = (root: string): Journal => {
   if (!fs.existsSync(fileOf(root))) return EMPTY
   const text = fs.readFileSync(fileOf(root), "utf8")
   try {
-    return Schema.decodeUnknownSync(JournalText)(text)
+    return Schema.decodeUnknownSync(Schema.fromJsonString(Journal))(text)
   } catch {
     throw new UserError({
       message: `An earlier command did not finish, and its record in ${JOURNAL} cannot be read.`,
@@ -65,15 +57,17 @@ export const record = (
 ): Effect.Effect<void, UserError> =>
   tryFiles("write, so nothing was changed", () => {
     const journal = read(root)
-    const undo = changes.map(invert).map((change) => ({
-      ...change,
-      mode: change.after && fs.statSync(join(root, change.path), { throwIfNoEntry: false })?.mode
+    const undo = changes.map(invert).map(({ after, before, path }) => ({
+      path,
+      before: before?.toString("base64"),
+      after: after?.toString("base64"),
+      mode: after && fs.statSync(join(root, path), { throwIfNoEntry: false })?.mode
     }))
-    const text = Schema.encodeSync(JournalText)({
+    const text = JSON.stringify({
       ...journal,
       ...options,
       undo: [...undo.toReversed(), ...journal.undo]
-    })
+    } satisfies Journal)
     fs.mkdirSync(join(root, JOURNAL), { recursive: true, mode: 0o700 })
     fs.writeFileSync(join(root, JOURNAL, ".gitignore"), "*\n")
     fs.writeFileSync(temporaryFor(fileOf(root)), text)
@@ -98,8 +92,8 @@ export const undo = Effect.fnUntraced(function* (
   const journal = yield* tryFiles(`read ${fileOf(root)}`, () => read(root))
   const wanted = journal.undo.map(({ after, before, mode, path }) => ({
     path,
-    before,
-    after,
+    before: fromBase64(before),
+    after: fromBase64(after),
     mode
   }))
   const rebased = yield* tryFiles(`read ${root}`, () => rebase(root, wanted))
