@@ -70,7 +70,7 @@ interface Round {
 const rounds = new WeakMap<Request, Round>()
 
 const roundOf = (request: Request): Round => {
-  const state = record(Option.getOrUndefined(parseJson(request.requestState)))
+  const state = record(Option.getOrUndefined(parseJson(request.requestState ?? "{}")))
   const round = rounds.get(request) ?? {
     usedKeys: new Set(),
     remembered: new Map(Object.entries(state))

@@ -1,9 +1,9 @@
 /** Reads JSON values, and JSON Schemas with their references and unions. */
-import { Array as Arr, JsonPointer, Option, Predicate, Record, Schema, Struct } from "effect"
+import { Array as Arr, JsonPointer, Option, Predicate, Record, Struct } from "effect"
 
 export type JsonObject = Readonly<Record<string, unknown>>
 
-export const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
+export const parseJson = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 
 export const isDeeperThan = (value: unknown, depth: number): boolean =>
   Predicate.isObjectOrArray(value) &&

@@ -87,7 +87,8 @@ const make = Effect.gen(function* () {
       }
       const key = fieldsKeyOf(call)
       const given = key && record(input)[key]
-      const fields = decodeFields(undoClientQuirks(given, fieldsSchema))
+      const fields =
+        given === undefined ? Option.some([]) : decodeFields(undoClientQuirks(given, fieldsSchema))
       if (Option.isNone(fields)) {
         const message = `Invalid arguments.\n${key}: Expected a list of paths, such as ["items.name"]`
         return yield* new McpSchema.InvalidParams({ message })

@@ -86,7 +86,7 @@ export const decode = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Handshake | undefined> {
   const [payload = ""] = id.split(".", 1)
   if (id.length > MAX_ID_LENGTH || id !== `${payload}.${yield* checkOf(owner, payload)}`) return
-  const text = Result.getOrUndefined(Base64Url.decodeString(payload))
+  const text = Result.getOrElse(Base64Url.decodeString(payload), () => "")
   const [, protocolVersion, name, version, kept] = list(Option.getOrUndefined(parseJson(text)))
   if (!Predicate.isString(protocolVersion)) return
   return { protocolVersion, capabilities: record(kept), clientInfo: { name, version } }
