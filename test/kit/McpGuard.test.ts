@@ -208,7 +208,8 @@ describe("the end of input", () => {
   )
 })
 
-describe("a client that does not read", () => {
+// On Windows, Node blocks in a write to a full pipe.
+describe.skipIf(process.platform === "win32")("a client that does not read", () => {
   it("gets every finished reply, although it reads only after the deadline", async () => {
     const { call, child, exitCode, logged } = startUnread({ DRAIN_MILLIS: "50" })
     call("page", 20)
@@ -220,19 +221,16 @@ describe("a client that does not read", () => {
     expect(await exitCode).toBe(0)
   })
 
-  it.skipIf(process.platform === "win32")(
-    "learns from the exit code that it lost some",
-    async () => {
-      const { call, child, exitCode, logged } = startUnread()
-      call("page", 20)
-      await logged("page 20")
-      await once(child.stdout, "readable")
-      child.kill("SIGTERM")
+  it("learns from the exit code that it lost some", async () => {
+    const { call, child, exitCode, logged } = startUnread()
+    call("page", 20)
+    await logged("page 20")
+    await once(child.stdout, "readable")
+    child.kill("SIGTERM")
 
-      expect(await exitCode).toBe(1)
-      await logged("before the client had read every reply")
-    }
-  )
+    expect(await exitCode).toBe(1)
+    await logged("before the client had read every reply")
+  })
 
   it("stops the intake, which goes on when it reads again", async () => {
     const { call, child, logged, seen } = startUnread()

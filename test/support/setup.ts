@@ -6,7 +6,8 @@ import type { TestProject } from "vitest/node"
 
 /** Makes the folder that holds every test's files, and returns it with its clean-up. */
 export const provideScratch = (project: TestProject) => {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "create-effect-mcp-")))
+  // Only the native form expands a short name such as RUNNER~1 on Windows.
+  const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "create-effect-mcp-")))
   project.provide("scratch", scratch)
   return { scratch, remove: () => rmSync(scratch, { recursive: true, force: true }) }
 }

@@ -88,7 +88,7 @@ it("imports from outside what only a bundler can: computed CommonJS exports, and
   writeText(root, "src/main.ts", main)
   await succeed(build())
   const { stdout } = await succeed(exec(process.execPath, [join(root, "dist/main.js")]))
-  expect(stdout).toMatch(/^part true \S+old.index\.js \S+old.index\.js$/)
+  expect(stdout).toMatch(/^part true .+old.index\.js .+old.index\.js$/)
 })
 
 it("keeps in the bundle what a project bundled before its upgrade", async () => {
