@@ -84,8 +84,10 @@ const http = createServer(listener).listen(0, "127.0.0.1", () =>
 )
 `
 
-/** It checks no token and logs nothing. One session is kept for a client that opens one. */
-/** `guard` is code that defines `admit`, which each request must pass. */
+/**
+ * It checks no token and logs nothing, and keeps one session for a client that opens one. `guard`
+ * is code that defines `admit`, which each request must pass.
+ */
 export const sdkHttp = async (bench: Workbench, guard?: string): Promise<string> =>
   bench.write(
     await bench.peers(...SDK_HTTP),

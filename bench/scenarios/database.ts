@@ -122,3 +122,22 @@ export const database: Scenario = async (bench) => {
     await remove()
   }
 }
+
+/** The project has its database already, so no row includes an install. */
+export const addTable: Scenario = async (bench) => {
+  const root = join(bench.folder(), "tables")
+  await bench.cli([root, "--yes", "--no-git", "--with", "database", "--pm", "npm"], bench.root)
+  let count = 0
+  const adding = async (measure: string, command: string, flags: ReadonlyArray<string>) => {
+    const ours = () => bench.timed([command, `item${count++}`, ...flags], root)
+    return rows(`${command}${measure}`, "ms", await interleave(3, { ours }))
+  }
+  const columns = (length: number) =>
+    Array.from({ length }, (_, n) => ["--column", `field${n}:string(1..200)`]).flat()
+  return [
+    ...(await adding(", verified, 5 columns", "add-table", columns(5))),
+    ...(await adding(" --no-verify, 5 columns", "add-table", [...columns(5), "--no-verify"])),
+    ...(await adding(" --no-verify, 50 columns", "add-table", [...columns(50), "--no-verify"])),
+    ...(await adding(" --no-verify", "add-migration", ["--no-verify"]))
+  ]
+}

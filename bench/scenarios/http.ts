@@ -1,9 +1,10 @@
 import { Record } from "effect"
 import { join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { type HttpServer, type Message, stateless, withServer } from "../httpClient.ts"
 import { column, IN_FLIGHT, interleave, load, type Row, rows } from "../measure.ts"
 import * as servers from "../servers.ts"
-import type { Scenario, Workbench } from "../Workbench.ts"
+import { type Scenario, SDK_HTTP, type Workbench } from "../Workbench.ts"
 
 type Call = () => Promise<unknown>
 
@@ -47,13 +48,16 @@ const sessionCall = async (server: HttpServer): Promise<Call> => {
 const ourServer = async (bench: Workbench): Promise<string> =>
   join(await servers.ours(bench, 1, "--with", "http"), "../http.js")
 
-const compareCalls = async (running: Readonly<Record<"ours" | "SDK", HttpServer>>) => {
+const compareRunning = async (
+  how: string,
+  running: Readonly<Record<"ours" | "SDK", HttpServer>>
+) => {
   const compare = async (label: string, count: number, calls: Record<"ours" | "SDK", Call>) => {
     const samples = await interleave(
       7,
       Record.map(calls, (call) => () => load(count, call))
     )
-    const measure = `Calls over HTTP, ${IN_FLIGHT} in flight, ${label}`
+    const measure = `Calls ${how}, ${IN_FLIGHT} in flight, ${label}`
     return [
       ...rows(measure, "/s", column(samples, "perSecond")),
       ...rows(`${measure}: p99`, "ms", column(samples, "p99"))
@@ -70,6 +74,11 @@ const compareCalls = async (running: Readonly<Record<"ours" | "SDK", HttpServer>
   ]
 }
 
+const compareCalls = (how: string, files: Readonly<Record<"ours" | "SDK", string>>) =>
+  withServer(files.ours, (ours) =>
+    withServer(files.SDK, (SDK) => compareRunning(how, { ours, SDK }))
+  )
+
 export const http: Scenario = async (bench) => {
   const files = { ours: await ourServer(bench), SDK: await servers.sdkHttp(bench) }
   const firstCall = (file: string) => () => {
@@ -85,10 +94,21 @@ export const http: Scenario = async (bench) => {
       "ms",
       await interleave(9, Record.map(files, firstCall))
     ),
-    ...(await withServer(files.ours, (ours) =>
-      withServer(files.SDK, (SDK) => compareCalls({ ours, SDK }))
-    ))
+    ...(await compareCalls("over HTTP", files))
   ]
+}
+
+/** `dist/fetch.js` behind the adapter for Node that the peer uses too. */
+export const mounted: Scenario = async (bench) => {
+  const handler = join(await servers.ours(bench, 1, "--with", "fetch"), "../fetch.js")
+  const app = `import { toNodeHandler } from "@modelcontextprotocol/node"
+import mcp from ${JSON.stringify(pathToFileURL(handler).href)}
+const listener = toNodeHandler({ fetch: (request) => mcp.fetch(request) })
+${servers.LISTEN}`
+  return compareCalls("of a mounted server", {
+    ours: bench.write(await bench.peers(...SDK_HTTP), "mounted.js", app),
+    SDK: await servers.sdkHttp(bench)
+  })
 }
 
 export const httpMemory: Scenario = async (bench) =>
