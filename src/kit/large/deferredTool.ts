@@ -16,18 +16,22 @@ const later = (key: keyof Tool.Any): PropertyDescriptor => ({
 
 let prototype: object | undefined
 
-/** A tool that runs `build` when its Effect schemas are first read, or when it is first called. */
+/**
+ * A tool that runs `build` when its Effect schemas are first read, or when it is first called. Each
+ * annotation is two arguments, its key's name and its value: thousands of small arrays load slowly.
+ */
 export const deferredTool = (
   name: string,
   description: string | undefined,
-  annotations: ReadonlyArray<readonly [{ readonly key: string }, unknown]>,
   json: string | undefined,
-  build: (description: string | undefined) => Handler
+  build: (description: string | undefined, annotations: Context.Context<never>) => Handler,
+  ...pairs: ReadonlyArray<unknown>
 ): Handler => {
-  let built: Handler | undefined
-  const whole = () => (built ??= build(description))
   const values = new Map<string, unknown>()
-  for (const entry of annotations) values.set(entry[0].key, entry[1])
+  for (let at = 0; at < pairs.length; at += 2) values.set(String(pairs[at]), pairs[at + 1])
+  const annotations = Context.makeUnsafe(values)
+  let built: Handler | undefined
+  const whole = () => (built ??= build(description, annotations))
   const tool = Object.create(
     (prototype ??= Object.create(Object.getPrototypeOf(Tool.make(name)), {
       parametersSchema: later("parametersSchema"),
@@ -38,7 +42,7 @@ export const deferredTool = (
   tool.id = `effect/ai/Tool/${name}`
   tool.name = name
   tool.description = description
-  tool.annotations = Context.makeUnsafe(values)
+  tool.annotations = annotations
   tool.failureMode = "error"
   tool[WHOLE] = whole
   if (json !== undefined) prebuilt.set(tool, json)

@@ -21,11 +21,11 @@ export const wordsOf = (text: string): ReadonlyArray<string> =>
   ).flatMap((word) => (UNSPACED.test(word) ? pairsOf(word) : word))
 
 const STOP_WORDS = new Set(
-  wordsOf(`a an the this that these those of to in on at for from by with into about as and or but
+  `a an the this that these those of to in on at for from by with into about as and or but
   is are was were be been am do does did has have had will would can could should please it its
   there here some any so just still now want need we us our you your he she they them his
   her their what which who whom when where why how if then than t up out off s one thing things
-  today yesterday tomorrow`)
+  today yesterday tomorrow`.split(/\s+/)
 )
 
 export const isStopWord = (word: string): boolean => STOP_WORDS.has(word)

@@ -55,22 +55,23 @@ const deferTool = (file: string, code: string, prebuild: Prebuild) => {
   const program = parse(file, code)
   const tool = program && toolOf(program)
   if (!tool) return null
-  const { annotations, definition, description, exported, name } = tool
+  const { annotations, definition, description, exported, made, name } = tool
   const { calls, edits, imports } = laterImports(program, file)
   const { annotation, json } = prebuild(file, code, program, tool)
-  const pairs = annotation ? [...annotations, quote(annotation)] : annotations
-  const outline = [quote(name), quote(description?.text), `[${pairs.join()}]`, quote(json)]
-  const head = `export const ${exported.name} = deferredTool$(${outline.map(String).join()}, (description$) => {`
+  const pairs = [...annotations, ...(annotation ?? []).map((text) => quote(text))]
+  const outline = [quote(name), quote(description?.text), quote(json)]
+  const head = `export const ${exported.name} = deferredTool$(${outline.map(String).join()}, (description$, annotations$) => {`
   const helper = quote(resolve("kit/large/deferredTool.ts"))
   return edited(
     code,
     [
       ...edits,
-      // So that the bundle holds the text once.
+      // So that the bundle holds the text and the annotations once.
+      [made.end, definition.value.end, ".annotateMerge(annotations$)"],
       ...(description ? [[description.start, description.end, "description$"] as const] : []),
       [definition.from, definition.from, head + calls],
       [exported.from, exported.to, ";return ("],
-      [exported.value.end, exported.value.end, ")})"]
+      [exported.value.end, exported.value.end, `)}, ${pairs.join()})`]
     ],
     `${imports}import { deferredTool as deferredTool$ } from ${helper}`
   )

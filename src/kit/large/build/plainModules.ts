@@ -135,13 +135,14 @@ export const toolOf = (program: ESTree.Program) => {
         it.type === "Property" && nameOf(it.key) === key ? it.value : []
       )[0]
   )
-  const annotations = pairs.map((pair) => `[${pair.join()}]`)
+  const annotations = pairs.flatMap(([key, value]) => [`${key}.key`, String(value)])
   return {
     name,
     description: description && { ...description, text: textOf(description) },
     parameters,
     success,
     annotations,
+    made,
     definition,
     exported
   }

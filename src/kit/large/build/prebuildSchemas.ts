@@ -36,13 +36,13 @@ export const describe = (parameters, success = Schema.Void) => {
 const FOR_SEARCH = `
 import { InputWords, inputWordsOf } from ${JSON.stringify(resolve("kit/search/inputs.ts"))}
 export const describe = (parameters) => ({
-  annotation: [{ key: InputWords.key }, inputWordsOf(input(parameters))]
+  annotation: [InputWords.key, inputWordsOf(input(parameters))]
 })`
 
 /** What the server gets in place of a tool's Effect schemas. */
 interface Described {
   readonly json?: string
-  readonly annotation?: readonly [{ readonly key: string }, string]
+  readonly annotation?: readonly [key: string, value: string]
 }
 
 interface Library {

@@ -62,17 +62,17 @@ const PAGING_KEY =
   /^((start|next|page)[_-]?)?cursor$|^(page[_-]?(token|size)|per[_-]?page|limit|max[_-]?results)$/i
 
 /** What every API says of such a parameter. A number, or the name of a field, is not among it. */
-const PAGING_WORDS = new Set(
-  gist(`if not supplied provided specified then is that will in from on per by after starting used
+const PAGING_WORDS = `if not supplied provided specified then is that will in from on per by after starting used
   this endpoint api request response previous next first full list page pages results result items
   objects entries records cursor token value number maximum max size limit limits return returns
-  returned include desired fetch retrieve single pagination paginated optional`)
-)
+  returned include desired fetch retrieve single pagination paginated optional`
+
+let pagingGist: ReadonlySet<string> | undefined
 
 const isAboutPaging = (sentence: string, key: string): boolean =>
   PAGING_KEY.test(key) &&
   !/[a-z](_|[A-Z])/.test(sentence.replaceAll(key, "")) &&
-  gist(sentence).every((word) => PAGING_WORDS.has(word))
+  gist(sentence).every((word) => (pagingGist ??= new Set(gist(PAGING_WORDS))).has(word))
 
 const VALUES =
   /^(?:the )?(?:only )?(?:possible|allowed|valid|supported) (?:\S+ )?values?\b[\w ]*?(?: is| are| include|:)(.+)/is
