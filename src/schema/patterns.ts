@@ -2,14 +2,26 @@
 import { Schema, type SchemaAST } from "effect"
 import * as Format from "../kit/Format.ts"
 
+/** Each `?` or `|` at most doubles the work. */
+const MAX_FORKS = 6
+
+const withoutGroups = (bare: string): string => {
+  const shorter = bare.replace(/\([^()]*\)/g, "x")
+  return shorter === bare ? bare : withoutGroups(shorter)
+}
+
 /** False only for a pattern whose time is plainly in proportion to the text. */
 export const mayBacktrack = (pattern: string): boolean => {
   const bare = pattern
     .replace(/\\[pPu]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]/gsu, "x")
     .replace(/\(\?/g, "(")
-  const choices = bare.match(/[*+?|]|\{\d*,/g)?.length ?? 0
-  if (choices === 0) return false
-  return choices > 1 || !bare.startsWith("^") || /\)[*+{]/.test(bare)
+  const repeats = bare.match(/[*+]|\{\d*,/g)?.length ?? 0
+  const forks = bare.match(/[?|]/g)?.length ?? 0
+  if (repeats + forks === 0) return false
+  if (repeats > 1 || forks > MAX_FORKS || /\)[*+{]/.test(bare) || /\\[1-9k]/.test(pattern))
+    return true
+  // A repeat that is tried from every place in the text takes its length squared.
+  return repeats === 1 && (!bare.startsWith("^") || withoutGroups(bare).includes("|"))
 }
 
 const checks = new Map<string, SchemaAST.Filter<string>>()

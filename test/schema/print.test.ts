@@ -208,9 +208,18 @@ describe("a pattern that backtracks", () => {
     "^(a?){40}a{40}$",
     "^.*.*.*x$",
     "\\s+$",
+    "^a|\\s+$",
+    "^(a*)\\1$",
+    `^${"a?".repeat(30)}a{30}$`,
     "^(?:a{1,9}){9}$"
   ])("is checked under a time limit: %s", (pattern) =>
     expect(compile({ type: "string", pattern }).source).toContain("Format.matches")
+  )
+
+  // The time limit costs a tenth of a millisecond for each text, and ids come in long lists.
+  it.each(["^(0|[1-9][0-9]*)$", "^(?:top|bottom|after:\\d+)$", "^-?\\d+$", "png|jpe?g"])(
+    "is told from one that cannot: %s",
+    (pattern) => expect(compile({ type: "string", pattern }).source).not.toContain("Format.matches")
   )
 
   it("stalls neither the printing of a default nor a call, and still checks other texts", async () => {
