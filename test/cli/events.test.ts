@@ -3,14 +3,18 @@ import { cli, makeProject, readText, readTree, succeed } from "../support/cli.ts
 
 const run = (cwd: string, ...args: Array<string>) => cli([...args, "--no-verify"], { cwd })
 
-it("needs the feature, whose example is left out for a tool of the same name", async () => {
+it("brings the feature, without its example", async () => {
+  const root = await makeProject()
+  const { stdout } = await succeed(cli(["add-event", "order.placed"], { cwd: root }))
+
+  expect(stdout).toContain("serves the event order.placed")
+  expect(readText(root, "src/events/index.ts")).not.toContain("timerElapsed")
+})
+
+it("leaves the feature's example out for a tool of the same name", async () => {
   const root = await makeProject()
   await succeed(run(root, "add-tool", "start_timer"))
   const before = readTree(root)
-  const { exitCode, stderr } = await run(root, "add-event", "order.placed")
-  expect([exitCode, readTree(root)]).toEqual([1, before])
-  expect(stderr).toContain("add-feature events")
-
   await succeed(run(root, "add-feature", "events"))
   expect(readText(root, "src/tools/start-timer.ts")).toBe(before["src/tools/start-timer.ts"])
   expect(readText(root, "src/events/index.ts")).not.toContain("timerElapsed")

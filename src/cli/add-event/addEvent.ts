@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { events } from "../../generate/features/events.ts"
 import { eventItem } from "../../generate/items/event.ts"
 import { parseName } from "../../generate/items/names.ts"
 import { parseSpecs } from "../../schema/spec.ts"
@@ -17,5 +18,5 @@ export const run = Effect.fnUntraced(function* (given: EventFlags) {
     payload: yield* parseSpecs(flags.payload, "--payload"),
     scopes: yield* parseScopes(flags.scope)
   })
-  return yield* addItem(flags, () => Effect.succeed(item))
+  return yield* addItem(flags, () => Effect.succeed({ ...item, features: [events] }))
 })

@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { Prompt } from "effect/cli"
 import { parseName } from "../../generate/items/names.ts"
 import { requireUnused } from "../../generate/items/Item.ts"
-import { ITEM_KINDS, type ItemKind } from "../../project/source/itemKinds.ts"
+import type { ItemKind } from "../../project/source/itemKinds.ts"
 import { readItems } from "../../project/source/items.ts"
 import { openProject } from "../../project/Project.ts"
 import { parseSpecs } from "../../schema/spec.ts"
@@ -40,15 +40,6 @@ export const askSpecs = Effect.fnUntraced(function* (subject: string, sample: st
   }
 })
 
-const requireFeature = Effect.fnUntraced(function* (kind: ItemKind) {
-  const { feature } = ITEM_KINDS[kind]
-  if (feature === undefined || (yield* openProject()).manifest.features.includes(feature)) return
-  return yield* new UserError({
-    message: `The project does not have the ${feature} feature.`,
-    fix: `First run: create-effect-mcp add-feature ${feature}`
-  })
-})
-
 /**
  * The flags of an `add-` command.
  * Without a name, a terminal is asked for it and for what else is missing.
@@ -60,7 +51,6 @@ export const withAnswers = Effect.fnUntraced(function* <
     readonly inputSchema?: string | undefined
   }
 >(kind: ItemKind, flags: Flags) {
-  yield* requireFeature(kind)
   if (flags.name !== undefined) return { ...flags, name: flags.name }
   const existing = yield* readItems((yield* openProject()).root, kind)
   if (!canAsk(flags)) {

@@ -3,8 +3,6 @@ import type { ListName } from "../../kit/testing/McpConnection.ts"
 interface KindFacts {
   /** The lists in which a server shows such items. */
   readonly lists: ReadonlyArray<ListName>
-  /** The feature that a project needs for them. */
-  readonly feature?: string
   /** How `rename` spells their names. A permanent one cannot change. Default `"snake"`. */
   readonly names?: "snake" | "kebab" | "dotted" | "permanent"
 }
@@ -16,9 +14,9 @@ const table = {
   app: { lists: ["resources"] },
   skill: { lists: ["skills"], names: "kebab" },
   service: { lists: [] },
-  event: { lists: ["events"], feature: "events", names: "dotted" },
-  migration: { lists: [], feature: "database", names: "permanent" },
-  table: { lists: [], feature: "database", names: "permanent" }
+  event: { lists: ["events"], names: "dotted" },
+  migration: { lists: [], names: "permanent" },
+  table: { lists: [], names: "permanent" }
 } satisfies Record<string, KindFacts>
 
 export type ItemKind = keyof typeof table
