@@ -43,7 +43,7 @@ const keyFromUri = (keys: ReadonlyArray<Column>): string =>
         })
         .join(", ")} }`
 
-/** What the templates fill in. */
+/** The source of the effect that confines an owned table to its caller's rows. */
 const withinOf = ({ isExisting, owner, tenant }: TableModel): string | undefined => {
   if (owner === undefined) return undefined
   // The column of an existing table already holds the application's own ids.
@@ -55,6 +55,7 @@ const withinOf = ({ isExisting, owner, tenant }: TableModel): string | undefined
   })`
 }
 
+/** What the templates fill in. */
 const templateData = (model: TableModel, options: TableOptions) => {
   const { columns, names } = model
   const keys = keyOf(model)
